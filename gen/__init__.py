@@ -1,0 +1,24 @@
+"""Checked, constant-time field and Kummer arithmetic for small microcontrollers."""
+
+from kummergen.errors import CheckError, InputError, KummergenError
+from kummergen.language.control import hadamard, ladder, repeat, select, swap
+from kummergen.language.formula import Formula, formula
+from kummergen.language.values import Bit, Bytes, Fe
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Bit",
+    "Bytes",
+    "CheckError",
+    "Fe",
+    "Formula",
+    "InputError",
+    "KummergenError",
+    "formula",
+    "hadamard",
+    "ladder",
+    "repeat",
+    "select",
+    "swap",
+]

@@ -1,0 +1,47 @@
+"""What a user asks for, and what the generator makes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kummergen.ir.graph import Graph
+from kummergen.profile import Profile
+from kummergen.targets.base import Program, Target
+
+FEATURES = ("dh", "sign", "verify")
+DEFAULT_CURVE = "gaudry-schost"
+DEFAULT_PREFIX = "kummer"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A user's file, by value, so that a manifest can hold all that a build came from."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """With `formulas` and `prime`, a user's formulas; otherwise the library on `curve`."""
+
+    target: str
+    profile: str | Source = "small"
+    curve: str | Source = DEFAULT_CURVE
+    features: tuple[str, ...] | None = None  # None is all that the curve allows
+    formulas: Source | None = None
+    prime: int | None = None
+    prefix: str = DEFAULT_PREFIX
+    guarded: bool = False  # each target's files are empty on the others
+
+
+@dataclass(frozen=True)
+class Build:
+    request: Request
+    target: Target
+    profile: Profile
+    features: tuple[str, ...]  # none for a user's formulas
+    traced: tuple[Graph, ...]  # the entries as written, before any pass
+    programs: tuple[Program, ...]
+    files: Mapping[str, str]  # a flat, self-contained folder: assembly, C and headers

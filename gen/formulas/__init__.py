@@ -1,0 +1,1 @@
+"""The mathematics of the curve, its Kummer surface and the protocols."""

@@ -1,0 +1,1 @@
+"""The intermediate forms: graphs of operations, and routines of kernel calls."""

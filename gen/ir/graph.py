@@ -1,0 +1,124 @@
+"""A formula as an SSA graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The type of a value. `length` counts the bytes of a little-endian string."""
+
+    name: Literal["fe", "bit", "small", "bytes"]
+    length: int = 0
+
+    def __str__(self) -> str:
+        return f"Bytes[{self.length}]" if self.name == "bytes" else self.name.capitalize()
+
+
+FE = Kind("fe")
+BIT = Kind("bit")  # 0 or 1
+SMALL = Kind("small")  # below 2^16: a loop index, a digit, a small factor
+
+
+def byte_string(length: int) -> Kind:
+    return Kind("bytes", length)
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    kind: Kind
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The formula line that a node, and each instruction made from it, came from."""
+
+    formula: str
+    file: str  # a name without folders, so that output is reproducible
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Op:
+    """An operation. Its `apply` is its definition, and the contract of any kernel for it."""
+
+    @property
+    def name(self) -> str:
+        return "".join(f"_{c.lower()}" if c.isupper() else c for c in type(self).__name__)[1:]
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        """The results on integers, with field elements in [0, prime)."""
+        raise NotImplementedError(self.name)
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    op: Op
+    args: tuple[Value, ...]
+    results: tuple[Value, ...]
+    origin: Origin
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Nodes in an order of execution. Tuples among inputs and outputs are flattened."""
+
+    name: str
+    prime: int
+    inputs: tuple[Value, ...]
+    outputs: tuple[Value, ...]
+    nodes: tuple[Node, ...]
+    origin: Origin
+    inline: bool | None = None  # None leaves the choice to the profile
+    meaning: Op | None = None  # the single operation that this graph spells out, if any
+
+
+@dataclass(frozen=True)
+class Call(Op):
+    graph: Graph
+
+
+@dataclass(frozen=True)
+class Loop(Op):
+    """Runs `body` for each index from `high` down to `low`, both included.
+
+    The arguments are the carried values, then the invariant ones. The body takes the index
+    and all of those, and gives the next carried values. The results are the last of them.
+    """
+
+    body: Graph
+    high: int
+    low: int
+
+    @property
+    def count(self) -> int:
+        return self.high - self.low + 1
+
+
+def inner_graph(op: Op) -> Graph | None:
+    return op.graph if isinstance(op, Call) else op.body if isinstance(op, Loop) else None
+
+
+def reachable(roots: Sequence[Graph]) -> Iterator[Graph]:
+    """Every graph under `roots`, loop bodies included, once, inner ones first."""
+    seen: set[Graph] = set()
+
+    def visit(graph: Graph) -> Iterator[Graph]:
+        if graph in seen:
+            return
+        seen.add(graph)
+        for node in graph.nodes:
+            if inner := inner_graph(node.op):
+                yield from visit(inner)
+        yield graph
+
+    for root in roots:
+        yield from visit(root)

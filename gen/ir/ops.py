@@ -1,0 +1,206 @@
+"""The operations on field elements, bits and byte strings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from kummergen.ir.graph import Op
+
+Rows = tuple[tuple[int, ...], ...]
+
+
+def combine(rows: Rows, terms: Sequence[int], prime: int) -> tuple[int, ...]:
+    return tuple(sum(c * x for c, x in zip(row, terms, strict=True)) % prime for row in rows)
+
+
+@dataclass(frozen=True)
+class Constant(Op):
+    """() -> a value of any kind."""
+
+    value: int
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (self.value,)
+
+
+@dataclass(frozen=True)
+class Linear(Op):
+    """Fe... -> Fe..., by a matrix of signed integers: sums, constant factors, Hadamards."""
+
+    rows: Rows
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return combine(self.rows, args, prime)
+
+
+ADD = Linear(((1, 1),))
+SUBTRACT = Linear(((1, -1),))
+NEGATE = Linear(((-1,),))
+HADAMARD = Linear(((1, 1, 1, 1), (1, 1, -1, -1), (1, -1, 1, -1), (1, -1, -1, 1)))
+
+
+def hadamard_factors(rows: Rows) -> tuple[int, ...] | None:
+    """The signed c for which `rows` computes H(c0*x, c1*y, c2*z, c3*t), if there is one."""
+    scaled = tuple(tuple(s * c for s, c in zip(signs, rows[0])) for signs in HADAMARD.rows)
+    return rows[0] if len(rows[0]) == 4 and rows == scaled else None
+
+
+@dataclass(frozen=True)
+class Mul(Op):
+    """Fe, Fe -> Fe."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[0] * args[1] % prime,)
+
+
+@dataclass(frozen=True)
+class Square(Op):
+    """Fe -> Fe."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[0] * args[0] % prime,)
+
+
+@dataclass(frozen=True)
+class MulSmall(Op):
+    """Fe, Small -> Fe: one kernel for all small constants, where flash counts."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[0] * args[1] % prime,)
+
+
+@dataclass(frozen=True)
+class Products(Op):
+    """Fe... -> Fe...: a matrix applied to the products of the given pairs of arguments."""
+
+    pairs: tuple[tuple[int, int], ...]
+    rows: Rows
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return combine(self.rows, [args[i] * args[j] for i, j in self.pairs], prime)
+
+
+@dataclass(frozen=True)
+class Power(Op):
+    """Fe -> Fe, for an exponent above 2. Passes spell it out as an addition chain."""
+
+    exponent: int
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (pow(args[0], self.exponent, prime),)
+
+
+@dataclass(frozen=True)
+class Invert(Op):
+    """Fe -> Fe, and 0 for 0. Passes spell it out."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (pow(args[0], prime - 2, prime),)
+
+
+@dataclass(frozen=True)
+class Select(Op):
+    """Bit, a, b -> a if the bit is set, else b. The two are both Fe or equally long Bytes."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[1] if args[0] else args[2],)
+
+
+@dataclass(frozen=True)
+class SelectSquare(Op):
+    """Bit, Fe, Fe -> the square of the selected one."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return ((args[1] if args[0] else args[2]) ** 2 % prime,)
+
+
+@dataclass(frozen=True)
+class Swap(Op):
+    """Bit, a, b -> (b, a) if the bit is set, else (a, b)."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[2], args[1]) if args[0] else (args[1], args[2])
+
+
+@dataclass(frozen=True)
+class Logic(Op):
+    """Bit, Bit -> Bit."""
+
+    gate: Literal["and", "or", "xor"]
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        a, b = args
+        return ({"and": a & b, "or": a | b, "xor": a ^ b}[self.gate],)
+
+
+@dataclass(frozen=True)
+class FromBytes(Op):
+    """Bytes, no longer than an element -> Fe: their integer, divided by `radix`.
+
+    `radix` is 1 as traced, and the field's after the passes. Either way the stored result is
+    congruent to the input, so the kernel only brings any slot's content into the working range.
+    """
+
+    radix: int = 1
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[0] * pow(self.radix, -1, prime) % prime,)
+
+
+@dataclass(frozen=True)
+class Canonical(Op):
+    """Fe -> Bytes: the element times `radix` (as in FromBytes), fully reduced."""
+
+    radix: int = 1
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[0] * self.radix % prime,)
+
+
+@dataclass(frozen=True)
+class IsZero(Op):
+    """Bytes -> Bit."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (int(args[0] == 0),)
+
+
+@dataclass(frozen=True)
+class BitAt(Op):
+    """Bytes, Small -> Bit. The position is public and inside the string."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[0] >> args[1] & 1,)
+
+
+@dataclass(frozen=True)
+class WithBit(Op):
+    """Bytes, Bit -> the same Bytes with the bit at `position` replaced."""
+
+    position: int
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[0] & ~(1 << self.position) | args[1] << self.position,)
+
+
+@dataclass(frozen=True)
+class Slice(Op):
+    """Bytes -> Bytes. Needs no kernel."""
+
+    start: int
+    length: int
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (args[0] >> 8 * self.start & (1 << 8 * self.length) - 1,)
+
+
+@dataclass(frozen=True)
+class Join(Op):
+    """Bytes... -> Bytes, the first at the lowest address. Needs no kernel."""
+
+    lengths: tuple[int, ...]
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        return (sum(x << 8 * sum(self.lengths[:i]) for i, x in enumerate(args)),)

@@ -1,0 +1,1 @@
+"""Kernel strategies on words, shared by all targets."""

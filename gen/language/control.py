@@ -1,0 +1,109 @@
+"""Choices and loops, without a branch on a secret."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from kummergen.ir import ops
+from kummergen.ir.graph import BIT, FE, SMALL, Loop, Value
+from kummergen.language import shapes
+from kummergen.language.tracing import FormulaError, Trace, current_trace, recording
+from kummergen.language.values import Bit, Bytes, Fe, FeLike, Small, Traced, as_value
+
+T = TypeVar("T")
+MAX_TURNS = 0xFFFF
+
+
+def _common_shape(a: object, b: object) -> shapes.Shape:
+    """A constant takes its kind from the value opposite it."""
+    shape = shapes.shape_of(b if isinstance(b, Traced) else a)
+    if isinstance(a, tuple | list) and isinstance(b, tuple | list) and len(a) == len(b):
+        assert isinstance(shape, shapes.Group)
+        return shapes.Group(tuple(map(_common_shape, a, b)), shape.named)
+    return shape
+
+
+def _pairs(a: object, b: object) -> tuple[shapes.Shape, list[tuple[Value, Value]]]:
+    shape = _common_shape(a, b)
+    pairs = list(zip(shapes.flatten(a, shape), shapes.flatten(b, shape)))
+    if any(x.kind == SMALL for x, _ in pairs):
+        raise FormulaError("an index is public, so it cannot be selected or swapped")
+    return shape, pairs
+
+
+def _select_bit(bit: Bit, a: Value, b: Value) -> Value:
+    return (Bit(b) ^ (bit & (Bit(a) ^ Bit(b)))).value
+
+
+def select(bit: Bit, if_set: T, if_clear: T) -> T:
+    """One of two values, or of two tuples of the same shape."""
+    trace, bit = current_trace(), Bit(as_value(bit, BIT))
+    shape, pairs = _pairs(if_set, if_clear)
+    values = (
+        _select_bit(bit, a, b)
+        if a.kind == BIT
+        else trace.emit(ops.Select(), (bit.value, a, b), (a.kind,))[0]
+        for a, b in pairs
+    )
+    result: T = shapes.rebuild(values, shape)
+    return result
+
+
+def swap(bit: Bit, a: T, b: T) -> tuple[T, T]:
+    """(b, a) if the bit is set, else (a, b)."""
+    trace, bit = current_trace(), Bit(as_value(bit, BIT))
+    shape, pairs = _pairs(a, b)
+    swapped = [
+        (_select_bit(bit, y, x), _select_bit(bit, x, y))
+        if x.kind == BIT
+        else trace.emit(ops.Swap(), (bit.value, x, y), (x.kind, x.kind))
+        for x, y in pairs
+    ]
+    first, second = (shapes.rebuild(iter(side), shape) for side in zip(*swapped))
+    return first, second
+
+
+def hadamard(x: FeLike, y: FeLike, z: FeLike, t: FeLike) -> tuple[Fe, Fe, Fe, Fe]:
+    """(x+y+z+t, x+y-z-t, x-y+z-t, x-y-z+t), as one operation."""
+    args = [as_value(thing, FE) for thing in (x, y, z, t)]
+    a, b, c, d = map(Fe, current_trace().emit(ops.HADAMARD, args, [FE] * 4))
+    return a, b, c, d
+
+
+def count_down(high: int, low: int, state: T, step: Callable[[T, Small], T]) -> T:
+    """`state = step(state, index)` for each index from `high` down to `low`, as a loop."""
+    if not (isinstance(high, int) and isinstance(low, int) and low >= 0 and high < MAX_TURNS):
+        raise FormulaError(f"a loop's indices must be constants from 0 to {MAX_TURNS - 1}")
+    if high < low:
+        return state
+    outer, shape = current_trace(), shapes.shape_of(state)
+    initial = shapes.flatten(state, shape)
+    with recording(Trace(outer.name, outer.prime, outer)) as body:
+        index = Small(body.input(SMALL, "index"))
+        carried: Any = shapes.rebuild((body.input(value.kind) for value in initial), shape)
+        graph = body.graph(shapes.flatten(step(carried, index), shape), body.here())
+    results = outer.emit(
+        Loop(graph, high, low), [*initial, *body.captured], [value.kind for value in initial]
+    )
+    result: T = shapes.rebuild(iter(results), shape)
+    return result
+
+
+def repeat(count: int, state: T, step: Callable[[T], T]) -> T:
+    """`state = step(state)`, `count` times, as a loop."""
+    if not isinstance(count, int) or count < 0:
+        raise FormulaError(f"repeat needs a constant count of 0 or more, not {count!r}")
+    return count_down(count - 1, 0, state, lambda carried, _: step(carried))
+
+
+def ladder(
+    scalar: Bytes, state: T, step: Callable[[T, Bit], T], *, high: int | None = None, low: int = 0
+) -> T:
+    """`state = step(state, bit)` for the scalar's bits from `high` (the top) down to `low`."""
+    scalar = Bytes.of(scalar)
+    top = 8 * len(scalar) - 1
+    high = top if high is None else high
+    if not (isinstance(high, int) and isinstance(low, int) and 0 <= low <= high <= top):
+        raise FormulaError(f"a ladder over a {scalar.value.kind} needs 0 <= low <= high <= {top}")
+    return count_down(high, low, state, lambda carried, index: step(carried, scalar.bit(index)))

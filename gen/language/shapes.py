@@ -1,0 +1,74 @@
+"""Nested tuples of values, and their flat form in a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+from kummergen.ir.graph import BIT, FE, SMALL, Kind, Value, byte_string
+from kummergen.language.tracing import FormulaError
+from kummergen.language.values import Bit, Bytes, Fe, Small, Traced, as_value, wrap
+
+
+@dataclass(frozen=True)
+class Group:
+    """A tuple, or the NamedTuple `named`."""
+
+    members: tuple[Shape, ...]
+    named: Any = None
+
+
+Shape = Kind | Group
+
+
+def annotated_shape(annotation: Any) -> Shape | None:
+    """The shape that a type annotation describes, if it describes one."""
+    if isinstance(annotation, type) and annotation in (Fe, Bit, Small):
+        return {Fe: FE, Bit: BIT, Small: SMALL}[annotation]
+    if get_origin(annotation) is Annotated and get_args(annotation)[0] is Bytes:
+        return byte_string(get_args(annotation)[1])
+    named = annotation if hasattr(annotation, "_fields") else None
+    if named is None and get_origin(annotation) is not tuple:
+        return None
+    parts = get_type_hints(named, include_extras=True).values() if named else get_args(annotation)
+    members = tuple(shape for part in parts if (shape := annotated_shape(part)))
+    return Group(members, named) if members and len(members) == len(parts) else None
+
+
+def shape_of(thing: object) -> Shape:
+    """Integer constants count as field elements."""
+    if isinstance(thing, Traced):
+        return thing.value.kind
+    if isinstance(thing, tuple | list) and thing:
+        return Group(tuple(map(shape_of, thing)), type(thing) if hasattr(thing, "_fields") else None)
+    if isinstance(thing, bytes):
+        return byte_string(len(thing))
+    if isinstance(thing, int | Fraction | float):
+        return FE
+    raise FormulaError(f"expected a Fe, a Bit, Bytes or a tuple of them, got {thing!r}")
+
+
+def leaves(shape: Shape, name: str = "") -> Iterator[tuple[str, Kind]]:
+    if isinstance(shape, Kind):
+        yield name, shape
+        return
+    for index, member in enumerate(shape.members):
+        suffix = f"_{shape.named._fields[index]}" if shape.named else str(index)
+        yield from leaves(member, name + ("_" if name[-1:].isdigit() else "") + suffix)
+
+
+def flatten(thing: object, shape: Shape) -> list[Value]:
+    if isinstance(shape, Kind):
+        return [as_value(thing, shape)]
+    if not isinstance(thing, tuple | list) or len(thing) != len(shape.members):
+        raise FormulaError(f"expected a tuple of {len(shape.members)}, got {thing!r}")
+    return [value for part, member in zip(thing, shape.members) for value in flatten(part, member)]
+
+
+def rebuild(values: Iterator[Value], shape: Shape) -> Any:
+    if isinstance(shape, Kind):
+        return wrap(next(values))
+    members = [rebuild(values, member) for member in shape.members]
+    return shape.named(*members) if shape.named else tuple(members)

@@ -1,0 +1,103 @@
+"""The record of a formula while its Python function runs."""
+
+from __future__ import annotations
+
+import linecache
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from types import FrameType
+
+from kummergen.errors import InputError
+from kummergen.ir.graph import Graph, Kind, Node, Op, Origin, Value
+
+MAX_OPERATIONS = 20_000
+_LANGUAGE_FOLDER = str(Path(__file__).parent)
+
+
+class FormulaError(InputError):
+    """A mistake in a formula, placed at the formula's line."""
+
+    def __init__(self, cause: str, place: str | None = None) -> None:
+        frame = _calling_frame()
+        place = place or f"{frame.f_code.co_filename}:{frame.f_lineno}"
+        super().__init__(f"{place}: {cause}")
+        self.cause = cause
+
+
+def _calling_frame() -> FrameType:
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(_LANGUAGE_FOLDER):
+        frame = frame.f_back
+    return frame
+
+
+def origin_at(formula: str, path: str, line: int) -> Origin:
+    return Origin(formula, Path(path).name, line, linecache.getline(path, line).strip())
+
+
+class Trace:
+    """A graph being built. A loop's body has a `parent`, whose values it may use."""
+
+    def __init__(self, name: str, prime: int, parent: Trace | None = None) -> None:
+        self.name, self.prime, self.parent = name, prime, parent
+        self.inputs: list[Value] = []
+        self.nodes: list[Node] = []
+        self.captured: dict[Value, Value] = {}
+        self._own: set[Value] = set()
+
+    def input(self, kind: Kind, name: str = "") -> Value:
+        value = Value(kind, name)
+        self.inputs.append(value)
+        self._own.add(value)
+        return value
+
+    def local(self, value: Value) -> Value:
+        if value in self._own:
+            return value
+        if self.parent is None:
+            raise FormulaError("this value belongs to another formula: pass it as an argument")
+        outer = self.parent.local(value)
+        if outer not in self.captured:
+            self.captured[outer] = self.input(value.kind, value.name)
+        return self.captured[outer]
+
+    def here(self) -> Origin:
+        frame = _calling_frame()
+        return origin_at(self.name, frame.f_code.co_filename, frame.f_lineno)
+
+    def emit(self, op: Op, args: Sequence[Value], kinds: Sequence[Kind]) -> tuple[Value, ...]:
+        if len(self.nodes) >= MAX_OPERATIONS:
+            raise FormulaError(
+                f"{self.name} has more than {MAX_OPERATIONS:,} operations: use repeat() or ladder()"
+            )
+        results = tuple(Value(kind) for kind in kinds)
+        self.nodes.append(Node(op, tuple(map(self.local, args)), results, self.here()))
+        self._own.update(results)
+        return results
+
+    def graph(self, outputs: Sequence[Value], origin: Origin, inline: bool | None = None) -> Graph:
+        results = tuple(map(self.local, outputs))
+        nodes = tuple(self.nodes)
+        return Graph(self.name, self.prime, tuple(self.inputs), results, nodes, origin, inline)
+
+
+_current: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
+
+def current_trace() -> Trace:
+    trace = _current.get()
+    if trace is None:
+        raise FormulaError("this works only inside a formula that is being traced")
+    return trace
+
+
+@contextmanager
+def recording(trace: Trace) -> Iterator[Trace]:
+    token = _current.set(trace)
+    try:
+        yield trace
+    finally:
+        _current.reset(token)

@@ -1,0 +1,1 @@
+"""Instructions, kernels and register allocation, for any ISA."""

@@ -1,0 +1,134 @@
+"""Instructions as data, and the routines and constants made of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from kummergen.ir.graph import Origin
+
+
+@dataclass(frozen=True, eq=False)
+class Virtual:
+    """A register yet to be chosen, from `allowed` if that is given. It may be written again."""
+
+    name: str = ""
+    allowed: frozenset[int] | None = None
+
+
+@dataclass(frozen=True)
+class Physical:
+    number: int
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A routine or a constant, by its name without the prefix."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Label:
+    """A place in the same routine."""
+
+    name: str
+
+
+Register = Virtual | Physical
+Operand = Register | Symbol | Label | int | str
+
+
+@dataclass(frozen=True)
+class Role:
+    """What an instruction does with one operand. `allowed` is empty unless it is a register."""
+
+    reads: bool = False
+    writes: bool = False
+    allowed: frozenset[int] = frozenset()
+
+
+Category = Literal["multiply", "arithmetic", "load", "store", "move", "control", "none"]
+
+
+@dataclass(frozen=True)
+class Opcode:
+    """One form of one instruction. `syntax` formats the operands, and leaves out implicit ones."""
+
+    mnemonic: str
+    syntax: str
+    roles: tuple[Role, ...]
+    category: Category
+    size: int
+    cycles: int
+    taken_cycles: int = 0  # what a conditional branch costs more when taken
+    reads_flags: str = ""  # one letter a flag
+    writes_flags: str = ""
+    is_copy: bool = False  # operand 0 becomes operand 1; dropped when they are one register
+    pairs: tuple[tuple[int, int], ...] = ()  # operands that must be registers n and n + 1
+    ascending: tuple[int, ...] = ()  # operands whose registers must rise
+    distinct: tuple[tuple[int, int], ...] = ()  # operands that must not share a register
+
+
+LABEL = Opcode("", "{0}:", (Role(),), "none", 0, 0)
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A preprocessor condition, in which `{PREFIX}` is the upper-case prefix. `holds` is its
+    value in the build that reports and benchmarks describe."""
+
+    condition: str
+    holds: bool
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """An instruction with its share of one call of its routine. A branch has a Label operand.
+    A call, or a jump that never comes back, has `callee`, and the routine's own bytes of stack
+    at that moment in `depth`."""
+
+    opcode: Opcode
+    operands: tuple[Operand, ...] = ()
+    note: Origin | str = ""  # printed where it changes
+    runs: int = 1
+    taken: int = 0
+    callee: str | None = None
+    depth: int = 0
+    guard: Guard | None = None
+
+    def registers(self) -> Iterator[tuple[Register, Role]]:
+        for operand, role in zip(self.operands, self.opcode.roles, strict=True):
+            if isinstance(operand, Virtual | Physical):
+                yield operand, role
+
+
+Part = Literal["field", "formulas", "keccak"]
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    """A finished routine: a kernel, a formula, or a helper of the target's."""
+
+    name: str
+    part: Part  # the file that it goes in
+    summary: str
+    instructions: tuple[Instruction, ...]
+    stack: int  # its own peak, with a return address that its call pushes
+    spills: int = 0  # stores that the allocator added
+    section: str = ""  # routines that must stay within reach of each other name the same one
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    content: bytes
+    summary: str = ""
+
+
+def stack_depth(name: str, codes: Mapping[str, Code]) -> int:
+    """The most stack that a call of `name` uses, callees included."""
+    code = codes[name]
+    calls = {(i.callee, i.depth) for i in code.instructions if i.callee is not None}
+    return max([code.stack, *(depth + stack_depth(callee, codes) for callee, depth in calls)])

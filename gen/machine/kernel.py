@@ -1,0 +1,58 @@
+"""A kernel: the code for one operation, with the contract that callers and proofs rely on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from kummergen.ir.graph import Kind, Op
+from kummergen.machine.code import Code, Data
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """Behind one of the kernel's word-aligned pointers, at a multiple of the field's size."""
+
+    pointer: int
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class InRegisters:
+    """In these registers, the low word first. Every Bit and Small travels so, and nothing else."""
+
+    registers: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or output: an unsigned little-endian integer of `size` bytes, at most `bound`."""
+
+    kind: Kind
+    place: InMemory | InRegisters
+    size: int
+    bound: int
+    public: bool = False  # an address may depend on it
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """Computes `op` on stored values: a stored Fe is congruent to its element times the field's
+    radix. A kernel may destroy every register, except one that the target's convention keeps.
+
+    An output at the place of an input replaces it. Otherwise outputs overlap nothing, except
+    that output o may lie exactly on input i for (o, i) in `aliases`. Inputs behind different
+    pointers may coincide.
+    """
+
+    op: Op
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    pointers: tuple[tuple[int, ...], ...]  # the registers of each, the low word first
+    code: Code
+    aliases: frozenset[tuple[int, int]] = frozenset()
+    data: tuple[Data, ...] = ()  # tables that the code names
+    helpers: tuple[Code, ...] = ()  # routines that the code calls
+
+    @property
+    def name(self) -> str:
+        return self.code.name

@@ -1,0 +1,149 @@
+"""The word operations that every target offers, so that a strategy can be written once."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from kummergen.ir.graph import Op
+from kummergen.machine.code import Data, Register
+from kummergen.machine.kernel import InRegisters, Kernel, Port
+
+
+@dataclass(frozen=True, eq=False)
+class Word:
+    """An unsigned word that is at most `bound`. It never changes, except through `assign`."""
+
+    register: Register
+    bound: int
+
+
+@dataclass(frozen=True, eq=False)
+class Carry:
+    """A carry or a borrow, at most `bound`. It lives in the flags: loads, stores, constants and
+    the bitwise operations keep it, and using it after anything else is an error."""
+
+    bound: int
+
+
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    """An address in RAM or in flash. Each target has its own subclass."""
+
+
+Term = Word | int
+
+
+class Words(ABC):
+    """Builds one kernel on virtual registers."""
+
+    bits: int
+
+    @property
+    def ones(self) -> int:
+        return (1 << self.bits) - 1
+
+    # The kernel's interface.
+
+    @abstractmethod
+    def pointers(self, count: int) -> Sequence[Pointer]:
+        """The kernel's pointer arguments, at most three. Called once, before any instruction."""
+
+    @abstractmethod
+    def receive(self, bound: int) -> tuple[Sequence[Word], InRegisters]:
+        """The next Bit or Small argument, at most two, in as many words as `bound` needs."""
+
+    @abstractmethod
+    def give(self, words: Sequence[Word]) -> InRegisters:
+        """Makes `words` the Bit or Small result."""
+
+    @abstractmethod
+    def finish(
+        self,
+        name: str,
+        summary: str,
+        op: Op,
+        inputs: Sequence[Port],
+        outputs: Sequence[Port],
+        aliases: frozenset[tuple[int, int]] = frozenset(),
+    ) -> Kernel:
+        """Allocates registers, checks the allocation, and adds the frame and the return."""
+
+    @abstractmethod
+    def note(self, text: str) -> None:
+        """Names the stretch of code that follows."""
+
+    # Memory. Offsets count bytes, and are multiples of the word's size.
+
+    @abstractmethod
+    def load(self, pointer: Pointer, offset: int, bound: int | None = None) -> Word: ...
+
+    @abstractmethod
+    def store(self, pointer: Pointer, offset: int, word: Term) -> None: ...
+
+    @abstractmethod
+    def scratch(self, size: int) -> Pointer:
+        """Stack that lasts until the kernel returns."""
+
+    @abstractmethod
+    def table(self, data: Data) -> Pointer:
+        """The start of a constant in flash."""
+
+    @abstractmethod
+    def advance(self, pointer: Pointer, distance: int | Sequence[Word]) -> None:
+        """Moves a pointer, in place, by a public number of bytes."""
+
+    # Arithmetic.
+
+    @abstractmethod
+    def constant(self, value: int) -> Word: ...
+
+    @abstractmethod
+    def add(self, a: Term, b: Term, carry: Carry | None = None) -> tuple[Word, Carry]: ...
+
+    @abstractmethod
+    def subtract(self, a: Term, b: Term, borrow: Carry | None = None) -> tuple[Word, Carry]: ...
+
+    @abstractmethod
+    def carry_word(self, carry: Carry) -> Word:
+        """1 if the carry or borrow is set, else 0."""
+
+    @abstractmethod
+    def carry_mask(self, carry: Carry) -> Word:
+        """All ones if the carry or borrow is set, else 0."""
+
+    @abstractmethod
+    def multiply_add(self, a: Word, b: Term, *addends: Word) -> tuple[Word, Word]:
+        """The low and high words of a * b plus at most two addends."""
+
+    @abstractmethod
+    def multiply_low(self, a: Word, b: Term) -> Word: ...
+
+    @abstractmethod
+    def and_(self, a: Word, b: Term) -> Word: ...
+
+    @abstractmethod
+    def or_(self, a: Word, b: Term) -> Word: ...
+
+    @abstractmethod
+    def xor(self, a: Word, b: Term) -> Word: ...
+
+    @abstractmethod
+    def shift_left(self, a: Word, count: int) -> Word: ...
+
+    @abstractmethod
+    def shift_right(self, a: Word, count: int) -> Word: ...
+
+    # Loops of a public count. No Carry crosses their ends.
+
+    @abstractmethod
+    def repeat(self, count: int) -> AbstractContextManager[None]: ...
+
+    @abstractmethod
+    def variable(self, start: Term, bound: int | None = None) -> Word:
+        """A word that a loop carries; `bound` holds at every turn."""
+
+    @abstractmethod
+    def assign(self, variable: Word, value: Term) -> None: ...

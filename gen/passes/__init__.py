@@ -1,0 +1,1 @@
+"""Rewrites of formula graphs, and their lowering to routines."""

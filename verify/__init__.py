@@ -1,0 +1,1 @@
+"""Checks, simulators and proofs of what the generator produces."""
