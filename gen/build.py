@@ -44,4 +44,4 @@ class Build:
     features: tuple[str, ...]  # none for a user's formulas
     traced: tuple[Graph, ...]  # the entries as written, before any pass
     programs: tuple[Program, ...]
-    files: Mapping[str, str]  # a flat, self-contained folder: assembly, C and headers
+    files: Mapping[str, str]  # what is generated; an export adds the runtime

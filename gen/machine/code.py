@@ -132,3 +132,11 @@ def stack_depth(name: str, codes: Mapping[str, Code]) -> int:
     code = codes[name]
     calls = {(i.callee, i.depth) for i in code.instructions if i.callee is not None}
     return max([code.stack, *(depth + stack_depth(callee, codes) for callee, depth in calls)])
+
+
+ENTRY = "entry_"  # starts the name of every routine that C may call
+
+
+def symbol(prefix: str, name: str) -> str:
+    """The linker's name. Two underscores keep private ones apart from any formula of a user's."""
+    return f"{prefix}_{name.removeprefix(ENTRY)}" if name.startswith(ENTRY) else f"{prefix}__{name}"

@@ -49,7 +49,8 @@ class Backend(ABC):
     def keccak(self) -> tuple[Sequence[Code], Sequence[Data]]:
         """`void keccak_permute(uint8_t state[200])` by the C ABI, last, after its helpers.
 
-        The state is in the standard byte order and aligned for a uint32_t.
+        Its name is `entry_keccak_permute`. The state is in the standard byte order, and
+        aligned for a uint32_t.
         """
 
 
