@@ -97,7 +97,9 @@ class Formula(Generic[P, R]):
                 annotated = shapes.annotated_shape(self._hints().get("return"))
                 shape = annotated or shapes.shape_of(result)
                 outputs = shapes.flatten(result, shape)
-                graph = trace.graph(outputs, origin_at(self.name, self.path, self.line), self.inline)
+                graph = trace.graph(
+                    outputs, origin_at(self.name, self.path, self.line), self.inline
+                )
             except FormulaError as error:
                 message = f"in the result of {self.name}: {error.cause}"
                 raise FormulaError(message, self.place) from None

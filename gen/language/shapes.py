@@ -42,7 +42,9 @@ def shape_of(thing: object) -> Shape:
     if isinstance(thing, Traced):
         return thing.value.kind
     if isinstance(thing, tuple | list) and thing:
-        return Group(tuple(map(shape_of, thing)), type(thing) if hasattr(thing, "_fields") else None)
+        return Group(
+            tuple(map(shape_of, thing)), type(thing) if hasattr(thing, "_fields") else None
+        )
     if isinstance(thing, bytes):
         return byte_string(len(thing))
     if isinstance(thing, int | Fraction | float):
