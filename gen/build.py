@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from kummergen.documents import Source as Source
 from kummergen.ir.graph import Graph
 from kummergen.profile import Profile
 from kummergen.targets.base import Program, Target
@@ -12,14 +13,6 @@ from kummergen.targets.base import Program, Target
 FEATURES = ("dh", "sign", "verify")
 DEFAULT_CURVE = "gaudry-schost"
 DEFAULT_PREFIX = "kummer"
-
-
-@dataclass(frozen=True)
-class Source:
-    """A user's file, by value, so that a manifest can hold all that a build came from."""
-
-    name: str
-    text: str
 
 
 @dataclass(frozen=True)

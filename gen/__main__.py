@@ -1,0 +1,3 @@
+from kummergen.cli import main
+
+main()

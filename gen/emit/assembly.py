@@ -1,0 +1,89 @@
+"""Prints instruction lists as GNU assembly, inside a target's frame of directives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from kummergen.emit.contracts import kernel_contract, routine_contract
+from kummergen.emit.templates import comment_text, render
+from kummergen.ir.graph import Origin
+from kummergen.machine.code import (
+    LABEL,
+    Code,
+    Instruction,
+    Label,
+    Operand,
+    Physical,
+    Symbol,
+    symbol,
+)
+from kummergen.targets.base import Banner, Program
+
+Line = tuple[str, Origin | None]  # with the formula line that it came from
+
+
+def instruction_text(
+    instruction: Instruction, routine: str, prefix: str, registers: Sequence[str]
+) -> str:
+    def operand_text(operand: Operand) -> object:
+        match operand:
+            case Physical(number):
+                return registers[number]
+            case Symbol(name):
+                return symbol(prefix, name)
+            case Label(name):
+                return f".L{routine}_{name}"
+            case str():
+                return operand.replace("{PREFIX}", prefix.upper())
+        return operand
+
+    opcode = instruction.opcode
+    operands = opcode.syntax.format(*map(operand_text, instruction.operands))
+    return operands if opcode is LABEL else f"\t{opcode.mnemonic}\t{operands}".rstrip()
+
+
+def listing(code: Code, prefix: str, registers: Sequence[str]) -> Iterator[Line]:
+    note: Origin | str = ""
+    for guard, instructions in groupby(code.instructions, lambda i: i.guard):
+        if guard:
+            yield f"#if {guard.condition.replace('{PREFIX}', prefix.upper())}", None
+        for instruction in instructions:
+            is_new = instruction.note not in ("", note)
+            note = instruction.note or note
+            origin = note if isinstance(note, Origin) else None
+            if is_new:
+                text = f"{origin} {origin.formula}: {origin.text}" if origin else note
+                yield f"\t/* {comment_text(text)} */", origin
+            yield instruction_text(instruction, code.name, prefix, registers), origin
+        if guard:
+            yield "#endif", None
+
+
+def assembly_files(
+    program: Program, banner: Banner, registers: Sequence[str], frame: str
+) -> dict[str, str]:
+    """`frame` names the target's template of directives."""
+    prefix = banner.prefix
+    contracts = {k.name: kernel_contract(k, registers) for k in program.kernels} | {
+        r.name: routine_contract(r, prefix, program.field.bound) for r in program.routines
+    }
+    parts: dict[str, list[dict[str, object]]] = {}
+    for code in program.codes.values():
+        routine: dict[str, object] = {
+            "symbol": symbol(prefix, code.name),
+            "section": symbol(prefix, code.section or code.name),
+            "banner": [code.summary, *contracts.get(code.name, ())],
+            "body": "\n".join(line for line, _ in listing(code, prefix, registers)),
+        }
+        parts.setdefault(code.part, []).append(routine)
+    constants = [{"symbol": symbol(prefix, data.name), "data": data} for data in program.data]
+    contents = {part: (routines, constants[:0]) for part, routines in parts.items()}
+    if constants:
+        contents["constants"] = ([], constants)
+    return {
+        f"{prefix}_{part}.S": render(
+            "assembly.S.j2", banner=banner, frame=frame, routines=routines, constants=data
+        )
+        for part, (routines, data) in contents.items()
+    }

@@ -1,0 +1,61 @@
+"""What a routine takes and gives, in words, for its banner."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kummergen.ir.routine import Routine
+from kummergen.machine.code import symbol
+from kummergen.machine.kernel import InMemory, Kernel, Port
+
+
+def range_text(bound: int) -> str:
+    """`<= bound`, exactly, by powers of two where that is shorter."""
+    if bound < 1 << 16:
+        return f"<= {bound}"
+    relation, limit = ("<", bound + 1) if bound % 2 else ("<=", bound)
+    terms = []
+    while limit.bit_length() > 16 and len(terms) < 4:
+        power = abs(limit).bit_length() - (4 * abs(limit) < 3 << abs(limit).bit_length())
+        terms.append(f"{'+' if limit > 0 else '-'} 2^{power}")
+        limit -= (1 if limit > 0 else -1) << power
+    if limit.bit_length() > 16:
+        return f"<= {bound:#x}"
+    terms += [f"{'+' if limit > 0 else '-'} {abs(limit)}"] if limit else []
+    return f"{relation} {' '.join(terms)[2:]}"
+
+
+def kernel_contract(kernel: Kernel, registers: Sequence[str]) -> list[str]:
+    def names(numbers: Sequence[int]) -> str:
+        return ":".join(registers[number] for number in reversed(numbers))
+
+    def line(direction: str, port: Port) -> str:
+        if isinstance(port.place, InMemory):
+            offset = f" + {port.place.offset}" if port.place.offset else ""
+            place = f"at {names(kernel.pointers[port.place.pointer])}{offset}"
+        else:
+            place = f"in {names(port.place.registers)}"
+        return f"{direction}: {port.kind} {place}, {range_text(port.bound)}"
+
+    return [line("in", p) for p in kernel.inputs] + [line("out", p) for p in kernel.outputs]
+
+
+def prototype(routine: Routine, prefix: str) -> str:
+    parameters = ", ".join(
+        f"{'' if p.is_output else 'const '}uint8_t {p.name}[{p.length}]"
+        for p in routine.parameters or ()
+    )
+    return f"void {symbol(prefix, routine.name)}({parameters})"
+
+
+def routine_contract(routine: Routine, prefix: str, bound: int) -> list[str]:
+    if routine.parameters is not None:
+        return [prototype(routine, prefix), "in: any bytes; out: elements fully reduced"]
+    sides = (
+        ("in", routine.graph.inputs, routine.inputs),
+        ("out", routine.graph.outputs, routine.outputs),
+    )
+    return [
+        f"{direction}: " + ", ".join(f"{v.name or v.kind} at {at.offset}" for v, at in zip(vs, ats))
+        for direction, vs, ats in sides
+    ] + [f"offsets are into the caller's argument area; elements {range_text(bound)}"]

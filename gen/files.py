@@ -1,0 +1,65 @@
+"""Writing files so that a failure leaves what was there."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from kummergen.errors import InputError
+
+
+def write_folder(
+    folder: Path | str, files: Mapping[str, str | bytes], remove: Iterable[str] = ()
+) -> None:
+    """Writes and removes files by their paths under `folder`: all of them, or none."""
+    folder = Path(folder)
+    undo: list[Callable[[], object]] = []
+    staging: Path | None = None
+    try:
+        _make_folders(folder, undo)
+        staging = Path(tempfile.mkdtemp(prefix=".kummergen-", dir=folder))
+        contents = {n: c.encode() if isinstance(c, str) else c for n, c in files.items()}
+        changed = [name for name, content in contents.items() if not holds(folder / name, content)]
+        for n, name in enumerate(changed):
+            (staging / f"new{n}").write_bytes(contents[name])
+        for n, name in enumerate([*changed, *(name for name in remove if name not in files)]):
+            path = folder / name
+            if path.is_dir() and not path.is_symlink():
+                raise InputError(f"cannot write {path}: it is a folder; move it away")
+            if path.exists() or path.is_symlink():
+                path.replace(staging / f"old{n}")
+                undo.append(partial((staging / f"old{n}").replace, path))
+            if name in files:
+                _make_folders(path.parent, undo)
+                (staging / f"new{n}").replace(path)
+                undo.append(path.unlink)
+    except BaseException as error:
+        for action in reversed(undo):
+            with suppress(OSError):
+                action()
+        if isinstance(error, OSError):
+            raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+        raise
+    finally:
+        if staging:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    write_folder(path.parent, {path.name: content})
+
+
+def holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
+
+
+def _make_folders(folder: Path, undo: list[Callable[[], object]]) -> None:
+    for missing in reversed([f for f in (folder, *folder.parents) if not f.is_dir()]):
+        if missing.exists():
+            raise InputError(f"cannot write to {folder}: {missing} is a file, not a folder")
+        missing.mkdir()
+        undo.append(missing.rmdir)
