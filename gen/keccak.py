@@ -1,0 +1,40 @@
+"""The constants of Keccak-f[1600], derived as FIPS 202 defines them. Lane (x, y) is x + 5y."""
+
+from __future__ import annotations
+
+from kummergen.machine.code import ENTRY
+
+NAME = f"{ENTRY}keccak_permute"
+SUMMARY = "Keccak-f[1600], in place on 200 bytes."
+ROUNDS = 24
+LANES = 25
+
+
+def _pi(lane: int) -> int:
+    y, x = divmod(lane, 5)
+    return y + 5 * ((2 * x + 3 * y) % 5)
+
+
+def _cycle() -> tuple[int, ...]:
+    lanes = [1]
+    while len(lanes) < LANES - 1:
+        lanes.append(_pi(lanes[-1]))
+    return tuple(lanes)
+
+
+def _round_constants() -> tuple[int, ...]:
+    constants, register = [], 1
+    for _ in range(ROUNDS):
+        constant = 0
+        for j in range(7):
+            constant |= (register & 1) << (2**j - 1)
+            register = register << 1 ^ (0x171 if register & 0x80 else 0)
+        constants.append(constant)
+    return tuple(constants)
+
+
+CYCLE = _cycle()  # pi moves each of these lanes to the next, and leaves lane 0
+SOURCE = tuple(map([_pi(lane) for lane in range(LANES)].index, range(LANES)))  # pi's inverse
+# How far rho rotates each lane to the left.
+ROTATION = (0, *(sum(range(CYCLE.index(lane) + 2)) % 64 for lane in range(1, LANES)))
+ROUND_CONSTANTS = _round_constants()
