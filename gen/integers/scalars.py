@@ -1,0 +1,160 @@
+"""Constant-time arithmetic modulo a group's order, as formulas on strings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, cached_property
+
+from kummergen.integers.ops import BLOCK, Difference, Halve, HornerStep, whole_blocks
+from kummergen.ir.graph import BIT
+from kummergen.language.control import repeat, select
+from kummergen.language.formula import Formula
+from kummergen.language.values import Bit, Bytes, primitive
+
+SHORT = 16  # multipliers of up to this many bytes share one routine
+WIDE = 64  # and so do strings of up to this many that need folding
+
+
+def byte_length(number: int) -> int:
+    return (number.bit_length() + 7) // 8
+
+
+def constant(number: int, length: int) -> Bytes:
+    return Bytes.of(number.to_bytes(length, "little"))
+
+
+def resized(x: Bytes, length: int) -> Bytes:
+    """Padded with zeros, or cut short."""
+    if len(x) == length:
+        return x
+    return x + bytes(length - len(x)) if len(x) < length else x[:length]
+
+
+def difference(a: Bytes, b: Bytes) -> tuple[Bytes, Bit]:
+    """a - b, wrapped round, and whether a < b."""
+    wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT)
+    return wrapped, borrow
+
+
+def _routine(name: str, function: Callable[..., Bytes], **lengths: int) -> Formula[..., Bytes]:
+    function.__annotations__ = {key: Bytes.__class_getitem__(n) for key, n in lengths.items()}
+    return Formula(function, inline=False, name=name)
+
+
+def _horner(op: HornerStep, steps: int, state: Bytes, x: Bytes) -> Bytes:
+    def step(state: Bytes) -> Bytes:
+        result: Bytes = primitive(op, (state, x), state.value.kind)[0]
+        return result
+
+    return repeat(steps, state, step)
+
+
+def product(a: Bytes, b: Bytes) -> Bytes:
+    """a * b in full. It takes one step for each block of a."""
+    a, b = resized(a, whole_blocks(len(a))), resized(b, whole_blocks(len(b)))
+    length = len(a) + len(b)
+    # The product grows from the bottom of the state as the digits of a leave its top.
+    step = HornerStep(length, kept=length - BLOCK, digit=BLOCK, offset=0)
+    return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b)
+
+
+class Scalars:
+    """The integers modulo `modulus`. Results are reduced, and `length` bytes long."""
+
+    def __init__(self, modulus: int) -> None:
+        self.modulus = modulus
+        self.length = byte_length(modulus)
+        self._width = whole_blocks(self.length)
+        self._routines: dict[str, Formula[..., Bytes]] = {}
+
+    def reduce(self, x: Bytes) -> Bytes:
+        """x, of any length, modulo the modulus."""
+        if len(x) <= self._fold_width:
+            width = max(whole_blocks(len(x)), self._width)
+            return self._call("scalar_divide", lambda x: self._divide(x), x=resized(x, width))
+        wide = resized(x, max(whole_blocks(len(x)), WIDE))
+        return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide)
+
+    def multiply(self, a: Bytes | int, b: Bytes) -> Bytes:
+        """a * b, for any strings. The shorter one, or a constant, goes first."""
+        if isinstance(a, int):
+            a = constant(a % self.modulus, max(byte_length(a % self.modulus), SHORT))
+        a = resized(a, max(len(a), SHORT))
+        return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b)
+
+    def subtract(self, a: Bytes, b: Bytes) -> Bytes:
+        """a - b, for reduced a and b."""
+        a, b = resized(a, self._width), resized(b, self._width)
+        direct, negative = difference(a, b)
+        lifted, _ = difference(a, difference(b, constant(self.modulus, self._width))[0])
+        return resized(select(negative, lifted, direct), self.length)
+
+    def negate_if(self, bit: Bit, a: Bytes) -> Bytes:
+        """modulus - a if the bit is set, else a. For a = 0 that is the modulus itself."""
+        a = resized(a, self._width)
+        opposite, _ = difference(constant(self.modulus, self._width), a)
+        return resized(select(bit, opposite, a), self.length)
+
+    def is_reduced(self, a: Bytes) -> Bit:
+        width = max(whole_blocks(len(a)), self._width)
+        return difference(resized(a, width), constant(self.modulus, width))[1]
+
+    def even(self, secret: Bytes) -> Bytes:
+        """The even one of k and modulus - k, for k = secret mod the (odd) modulus."""
+        k = self.reduce(secret)
+        return self.negate_if(k.bit(0), k)
+
+    def multiple_of(self, m: int, secret: Bytes) -> Bytes:
+        """m * (secret / m mod the modulus), in as many bytes as m * (modulus - 1) needs."""
+        quotient = self.multiply(pow(m, -1, self.modulus), secret)
+        multiple = product(constant(m, byte_length(m)), quotient)
+        return resized(multiple, byte_length(m * (self.modulus - 1)))
+
+    def _call(self, name: str, function: Callable[..., Bytes], **args: Bytes) -> Bytes:
+        """Calls a routine that is made once for each choice of lengths."""
+        lengths = {key: len(x) for key, x in args.items()}
+        name = "_".join([name, *map(str, lengths.values())])
+        if name not in self._routines:
+            self._routines[name] = _routine(name, function, **lengths)
+        return self._routines[name](**args)
+
+    def _divide(self, x: Bytes) -> Bytes:
+        """Restoring division: x is below twice the multiple, which halves at each step."""
+
+        def step(state: tuple[Bytes, Bytes]) -> tuple[Bytes, Bytes]:
+            x, multiple = state
+            smaller, negative = difference(x, multiple)
+            x = select(negative, x, smaller)
+            return x, primitive(Halve(), (multiple,), multiple.value.kind)[0]
+
+        shift = 8 * len(x) - self.modulus.bit_length()
+        remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step)
+        return resized(remainder, self.length)
+
+    @cached_property
+    def _fold_width(self) -> int:
+        """The least width w at which a block and one bit, times 256^w mod N, stay below 256^w."""
+        width = self._width
+        while (pow(256, width, self.modulus) + 1) << 8 * BLOCK + 2 > 256**width:
+            width += BLOCK
+        return width
+
+    def _fold(self, x: Bytes) -> Bytes:
+        """A congruent string of `_fold_width` bytes.
+
+        The top of the state holds a sum of that width, with one bit of overflow. Each step
+        brings in a block of x from below, and replaces what that pushes out by its residue.
+        """
+        width = self._fold_width
+        residue, rest = pow(256, width, self.modulus), len(x) - width
+        step = HornerStep(len(x) + BLOCK, kept=len(x) - BLOCK, digit=BLOCK + 1, offset=rest)
+        factor = constant(residue, whole_blocks(max(byte_length(residue), 1)))
+        state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor)
+        low, overflow = state[rest : len(x)], state[len(x) :].bit(0)
+        return select(overflow, difference(low, constant(256**width - residue, width))[0], low)
+
+
+@cache
+def scalars(modulus: int) -> Scalars:
+    """One instance for each modulus, so that entries share its routines."""
+    return Scalars(modulus)
