@@ -1,0 +1,48 @@
+/* What Python asks of a simulator. Both drivers implement it; driver.py mirrors it. */
+#include <stdint.h>
+
+/* Numbers for the registers that are not general ones. */
+enum { REGISTER_SP = 32, REGISTER_PC, REGISTER_FLAGS };
+
+enum status { RETURNED, OUT_OF_STEPS, BAD_ADDRESS, MISALIGNED, BAD_INSTRUCTION };
+
+struct run {
+    /* Given. */
+    uint64_t stop;  /* the address that the routine returns to */
+    uint64_t limit; /* of instructions */
+    uint64_t floor; /* the stack may grow down to here */
+    uint64_t mark;  /* a code address whose visits are timed */
+    /* Found. */
+    uint64_t steps, cycles, jumps, multiplies;
+    uint64_t lowest_sp;
+    uint64_t below_stack; /* accesses between the floor and the stack pointer */
+    uint64_t digest;      /* of every instruction and data address, in order */
+    uint64_t last_visit, longest_gap;
+    uint64_t last_pc;
+};
+
+struct sim;
+struct sim *sim_open(const char *part);
+void sim_close(struct sim *sim);
+void sim_write_flash(struct sim *sim, uint32_t address, const uint8_t *bytes, uint32_t length);
+uint8_t *sim_ram(struct sim *sim, uint32_t address);
+uint32_t sim_get(struct sim *sim, int number);
+void sim_set(struct sim *sim, int number, uint32_t value);
+enum status sim_run(struct sim *sim, struct run *run);
+
+static inline void record_address(struct run *run, uint64_t address)
+{
+    run->digest = (run->digest ^ address) * 0x9E3779B97F4A7C15u + 1;
+    run->digest ^= run->digest >> 29;
+}
+
+/* Times the gaps between visits of the mark; the start and the return count as visits. */
+static inline void record_instruction(struct run *run, uint64_t pc)
+{
+    record_address(run, pc);
+    if (pc == run->mark || pc == run->stop) {
+        if (run->cycles - run->last_visit > run->longest_gap)
+            run->longest_gap = run->cycles - run->last_visit;
+        run->last_visit = run->cycles;
+    }
+}

@@ -1,0 +1,201 @@
+"""What the simulated microcontrollers have in common."""
+
+from __future__ import annotations
+
+import ctypes
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from kummergen.errors import InputError
+from kummergen.verify.sim.calls import FILL, GAP, Arena, Argument, Result, SimulationError
+from kummergen.verify.sim.driver import FLAGS, PC, SP, Run, Status
+from kummergen.verify.sim.image import Image
+
+STEP_LIMIT = 400_000_000
+NOWHERE = 2**63
+CALLERS_STACK = 32  # bytes above the call, which it must leave alone
+KERNEL_STACK = 1024  # what `run` sets aside for the stack
+FAULTS = {
+    Status.OUT_OF_STEPS: "did not return",
+    Status.BAD_ADDRESS: "used an address outside memory, or ran out of stack",
+    Status.MISALIGNED: "made a misaligned access",
+    Status.BAD_INSTRUCTION: "met an invalid instruction",
+}
+
+
+class Simulator(ABC):
+    """A core with its memory. Addresses count bytes, in flash too."""
+
+    word_bytes: int  # of an int and a pointer
+    register_count: int
+    register_bits: int
+    preserved: Sequence[int]  # by the C ABI
+    argument_words: int  # how many travel in registers
+    empty_stack: int  # 1 if SP points at the next free byte, 0 if at the last one used
+
+    def __init__(self, driver: ctypes.CDLL, image: Image, flash_size: int, ram: range) -> None:
+        self.image, self.flash_size, self.ram = image, flash_size, ram
+        self._driver = driver
+        self._handle = driver.sim_open(image.part.encode())
+        if not self._handle:
+            raise InputError(f"cannot simulate the part {image.part}")
+        weakref.finalize(self, driver.sim_close, self._handle)
+        for address, content in image.rom:
+            self.write_flash(address, content)
+        for address, content in image.ram:
+            self.write(address, content)
+        used = max((address + len(content) for address, content in image.ram), default=ram.start)
+        self.scratch = used + -used % GAP  # free RAM starts here
+        self._return_address = flash_size - 8
+
+    @abstractmethod
+    def _enter(self, return_address: int) -> None:
+        """Does to the stack and the registers what a call instruction does."""
+
+    @abstractmethod
+    def _argument_registers(self, words: Sequence[int]) -> dict[int, int]:
+        """The registers on entry to a C function with these arguments."""
+
+    @abstractmethod
+    def _returned(self) -> int:
+        """The register contents that hold a C function's `int`."""
+
+    def register(self, number: int) -> int:
+        return int(self._driver.sim_get(self._handle, number))
+
+    def set_register(self, number: int, value: int) -> None:
+        self._driver.sim_set(self._handle, number, value)
+
+    @property
+    def sp(self) -> int:
+        return self.register(SP)
+
+    @sp.setter
+    def sp(self, value: int) -> None:
+        self.set_register(SP, value)
+
+    @property
+    def pc(self) -> int:
+        return self.register(PC)
+
+    @pc.setter
+    def pc(self, value: int) -> None:
+        self.set_register(PC, value)
+
+    @property
+    def flags(self) -> int:
+        """SREG on AVR; on the Cortex-M0, N, Z, C and V in bits 31 to 28."""
+        return self.register(FLAGS)
+
+    @flags.setter
+    def flags(self, value: int) -> None:
+        self.set_register(FLAGS, value)
+
+    def read(self, address: int, length: int) -> bytes:
+        return ctypes.string_at(self._locate(address, length), length)
+
+    def write(self, address: int, content: bytes) -> None:
+        ctypes.memmove(self._locate(address, len(content)), bytes(content), len(content))
+
+    def write_flash(self, address: int, content: bytes) -> None:
+        if not 0 <= address <= self.flash_size - len(content):
+            raise InputError(f"the image does not fit the flash of the {self.image.part}")
+        self._driver.sim_write_flash(self._handle, address, content, len(content))
+
+    def _locate(self, address: int, length: int) -> int:
+        if not self.ram.start <= address <= self.ram.stop - length:
+            raise InputError(
+                f"{length} bytes at {address:#x} do not fit the RAM of the {self.image.part}"
+            )
+        return int(self._driver.sim_ram(self._handle, address))
+
+    def step(self) -> int:
+        """Runs the one instruction at `pc`, and gives its cycles."""
+        run = Run(stop=NOWHERE, limit=1, mark=NOWHERE)
+        self._execute("a single step", run, Status.OUT_OF_STEPS)
+        return int(run.cycles)
+
+    def run(
+        self,
+        symbol: str,
+        registers: Mapping[int, int] | None = None,
+        memory: Mapping[int, bytes] | None = None,
+        *,
+        sp: int | None = None,
+    ) -> Result:
+        """Calls a routine with a private convention; read its results from the machine.
+
+        Put operands at `scratch` and above. `sp` is the stack pointer before the call.
+        """
+        self._set_registers(registers or {})
+        for address, content in (memory or {}).items():
+            self.write(address, content)
+        top = self.ram.stop - CALLERS_STACK if sp is None else sp + self.empty_stack
+        return self._call(symbol, top, max(top - KERNEL_STACK, self.scratch), NOWHERE)
+
+    def call(self, symbol: str, *arguments: Argument, mark: str | None = None) -> Result:
+        """Calls a function by the C ABI, on a fresh stack. `mark` names a routine to time."""
+        arena = Arena(arguments)
+        words = arena.words(self.scratch)
+        stacked = b"".join(
+            word.to_bytes(self.word_bytes, "little") for word in words[self.argument_words :]
+        )
+        callers = self.ram.stop - CALLERS_STACK
+        top = (callers - len(stacked)) // GAP * GAP
+        self.write(self.scratch, arena.content.ljust(self.ram.stop - self.scratch, FILL))
+        self.write(top, stacked)
+        self._set_registers(self._argument_registers(words[: self.argument_words]))
+        before = {number: self.register(number) for number in self.preserved}
+
+        floor = self.scratch + len(arena.content)
+        result = self._call(symbol, top, floor, self.image.address(mark) if mark else NOWHERE)
+
+        if self.read(callers, CALLERS_STACK) != FILL * CALLERS_STACK:
+            raise SimulationError(f"{symbol} wrote to its caller's stack")
+        sign = 1 << 8 * self.word_bytes - 1
+        return replace(
+            result,
+            value=(self._returned() ^ sign) - sign,
+            buffers=arena.buffers(symbol, self.read(self.scratch, len(arena.content))),
+            clobbered=tuple(f"r{n}" for n, value in before.items() if self.register(n) != value),
+        )
+
+    def _set_registers(self, given: Mapping[int, int]) -> None:
+        """The others get canaries, which are the same in every call."""
+        for number in range(self.register_count):
+            canary = (0x9E3779B1 * (number + 1)) % 2**self.register_bits
+            self.set_register(number, given.get(number, canary))
+
+    def _call(self, symbol: str, top: int, floor: int, mark: int) -> Result:
+        self.sp = start = top - self.empty_stack
+        self._enter(self._return_address)
+        self.pc = self.image.address(symbol)
+        run = Run(
+            stop=self._return_address, limit=STEP_LIMIT, floor=floor, mark=mark, lowest_sp=self.sp
+        )
+        self._execute(symbol, run, Status.RETURNED)
+        if self.sp != start:
+            raise SimulationError(f"{symbol} moved the stack pointer by {self.sp - start}")
+        depth = start - run.lowest_sp
+        return Result(
+            cycles=run.cycles,
+            stack=depth,
+            residue=self.read(top - depth, depth),
+            below_stack=run.below_stack,
+            digest=run.digest,
+            longest_gap=run.longest_gap,
+            jumps=run.jumps,
+            multiplies=run.multiplies,
+        )
+
+    def _execute(self, what: str, run: Run, expected: Status) -> None:
+        status = Status(self._driver.sim_run(self._handle, run))
+        if status != expected:
+            raise SimulationError(f"{what} {FAULTS[status]}, at {self._describe(run.last_pc)}")
+
+    def _describe(self, pc: int) -> str:
+        before = [(at, name) for name, at in self.image.symbols.items() if at <= pc]
+        address, name = max(before, default=(0, "flash"))
+        return f"{name}+{pc - address:#x}"

@@ -1,0 +1,37 @@
+"""Runs outside programs, and says which package has one that is missing."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from kummergen.errors import CheckError, InputError
+
+PACKAGES = {
+    "arm-none-eabi-gcc": "gcc-arm-none-eabi and libnewlib-arm-none-eabi",
+    "avr-gcc": "gcc-avr and avr-libc",
+    "cc": "gcc",
+    "qemu-system-arm": "qemu-system-arm",
+}
+SHOWN_LINES = 30
+
+
+class ToolError(CheckError):
+    """A compiler, assembler or linker refused its input."""
+
+
+def run_tool(command: Sequence[str], folder: Path) -> str:
+    """What the command prints, run in `folder`."""
+    program = command[0]
+    if shutil.which(program) is None:
+        package = PACKAGES.get(program, program)
+        raise InputError(f"{program} is not installed: on Debian, install {package}")
+    done = subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, errors="replace", check=False
+    )
+    if done.returncode:
+        lines = (done.stderr or done.stdout).splitlines()[:SHOWN_LINES]
+        raise ToolError("\n".join([f"{program} failed:", *lines]))
+    return done.stdout

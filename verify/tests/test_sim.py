@@ -1,0 +1,150 @@
+"""The simulators measure what they say, and notice the faults that other tests rely on them for."""
+
+from functools import cache
+
+import pytest
+
+from kummergen import InputError
+from kummergen.verify.sim import Buffer, SimulationError, link, load
+
+PORTABLE = """
+#include <stddef.h>
+#include <stdint.h>
+int add(uint8_t *out, const uint8_t *in, size_t len) {
+    while (len--) *out++ += *in++;
+    return -2;
+}
+int look_up(const uint8_t *table, const uint8_t *index) { return table[*index]; }
+int last(int a, int b, int c, int d, int e, int f, int g, int h, int i, int j, const uint8_t *k) {
+    return a + b + c + d + e + f + g + h + i + 100 * j + *k;
+}
+int frame(const uint8_t *in) {
+    volatile uint8_t local[300];
+    local[0] = *in;
+    return local[0];
+}
+"""
+ASSEMBLY = {
+    "avr": """
+        .global timed, clobber, reach_down, wild
+        timed: push r2 $ mul r24, r22 $ ldi r24, 3
+        1: rcall tick $ dec r24 $ brne 1b $ pop r2 $ clr r1
+        tick: ret
+        clobber: inc r17 $ inc r1 $ ret
+        reach_down: in r30, 0x3d $ in r31, 0x3e $ st Z, r1 $ ret
+        wild: ser r31 $ st Z, r1 $ ret
+    """,
+    "cortex-m0": """
+        .syntax unified; .thumb
+        .global timed, clobber, reach_down, wild, load_word
+        timed: push {r4, lr}; muls r0, r1; ldr r0, [sp]; movs r4, #3
+        1: bl tick; subs r4, #1; bne 1b; pop {r4, pc}
+        tick: bx lr
+        clobber: mov r9, r0; bx lr
+        reach_down: mov r0, sp; subs r0, #4; str r0, [r0]; bx lr
+        wild: movs r0, #0; str r0, [r0]; bx lr
+        load_word: ldr r0, [r0]; bx lr
+    """,
+    "c": "",
+}
+cores = pytest.mark.parametrize("target", ["avr", "cortex-m0"])
+targets = pytest.mark.parametrize("target", list(ASSEMBLY))
+
+
+@cache
+def machine(target):
+    assembly = {"routines.S": ASSEMBLY[target] + "\n"} if ASSEMBLY[target] else {}
+    return load(link(target, {"portable.c": PORTABLE, **assembly}))
+
+
+@targets
+def test_buffers_offsets_and_aliasing(target):
+    result = machine(target).call("add", Buffer(b"\1\2\3", offset=1), b"\4\5\6", 3)
+    assert (result.value, result.buffers) == (-2, (b"\5\7\x09", b"\4\5\6", b""))
+    both = Buffer(b"\1\2\3")
+    assert machine(target).call("add", both, both, 3).buffers[0] == b"\2\4\6"
+
+
+@targets
+def test_arguments_beyond_the_registers(target):
+    assert machine(target).call("last", *range(1, 11), b"\7").value == 45 + 1000 + 7
+
+
+@targets
+def test_an_overrun_is_noticed(target):
+    with pytest.raises(SimulationError, match="outside its buffers"):
+        machine(target).call("add", Buffer(3), b"\1\1\1\1", 4)
+
+
+@pytest.mark.parametrize(
+    ("target", "cycles", "stack", "gap"),
+    [
+        ("avr", 2 + 2 + 1 + 3 * (4 + 5 + 1 + 2) - 1 + 2 + 1 + 5, 7, 12),
+        ("cortex-m0", 3 + 1 + 2 + 1 + 3 * (4 + 3 + 1 + 3) - 2 + 5, 8, 11),
+    ],
+)
+def test_cycles_stack_and_gaps(target, cycles, stack, gap):
+    result = machine(target).call("timed", mark="tick")
+    assert (result.cycles, result.stack, result.longest_gap) == (cycles, stack, gap)
+    assert not result.clobbered
+    assert not result.below_stack
+
+
+@cores
+def test_a_frame_and_what_is_left_in_it(target):
+    result = machine(target).call("frame", b"\x42")
+    assert 300 <= result.stack <= 312
+    assert b"\x42" in result.residue
+
+
+@cores
+def test_the_digest_follows_addresses_not_values(target):
+    def digest(table, index):
+        return machine(target).call("look_up", table, index).digest
+
+    assert digest(b"ab", b"\0") == digest(b"cd", b"\0") != digest(b"ab", b"\1")
+
+
+@cores
+def test_faults_are_noticed(target):
+    expected = ("r1", "r17") if target == "avr" else ("r9",)
+    assert machine(target).call("clobber").clobbered == expected
+    assert machine(target).call("reach_down").below_stack == 1
+    with pytest.raises(SimulationError, match=r"outside memory.* at wild\+0x2"):
+        machine(target).call("wild")
+
+
+def test_the_m0_traps_misaligned_access():
+    assert machine("cortex-m0").call("load_word", b"\1\0\0\0").value == 1
+    with pytest.raises(SimulationError, match="misaligned"):
+        machine("cortex-m0").call("load_word", Buffer(4, offset=2))
+
+
+@pytest.mark.parametrize(
+    ("target", "add", "subtract", "top", "carry"),
+    [("avr", "010c", "0118", 0xFF, 1), ("cortex-m0", "4018", "401a", 2**32 - 1, 1 << 29)],
+)
+def test_single_steps_of_rewritten_code(target, add, subtract, top, carry):
+    core = load(link(target, {}))
+    core.sp = core.ram.stop - 8
+    for code, expected in ((add, 1), (subtract, top - 2)):
+        core.write_flash(0x400, bytes.fromhex(code))
+        core.pc, core.flags = 0x400, 0
+        core.set_register(0, top)
+        core.set_register(1, 2)
+        assert (core.step(), core.pc, core.register(0)) == (1, 0x402, expected)
+        assert core.flags & carry or code == subtract
+
+
+@cores
+def test_unused_code_is_dropped_and_static_ram_counted(target):
+    files = {"portable.c": PORTABLE, "counter.c": "char counter[6];"}
+    whole, part = link(target, files), link(target, files, keep=["add"])
+    assert part.flash < whole.flash
+    assert (part.static_ram, whole.static_ram) == (0, 6)
+
+
+def test_a_missing_tool_names_its_package(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match="install gcc-avr"):
+        link("avr", {})
