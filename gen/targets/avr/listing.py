@@ -1,0 +1,109 @@
+"""A growing list of AVR instructions, with the idioms that every routine needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from kummergen.ir.graph import Origin
+from kummergen.machine.code import (
+    LABEL,
+    Guard,
+    Instruction,
+    Label,
+    Opcode,
+    Operand,
+    Register,
+    Symbol,
+    Virtual,
+)
+from kummergen.targets.avr import isa
+from kummergen.targets.avr.isa import Pair, R
+
+
+class Listing:
+    """Each instruction takes the `note`, `runs` and `guard` that hold when it is added."""
+
+    def __init__(self) -> None:
+        self.instructions: list[Instruction] = []
+        self.note: Origin | str = ""
+        self.runs = 1
+        self.guard: Guard | None = None
+        self._labels = 0
+
+    def emit(self, opcode: Opcode, *operands: Operand, taken: int = 0) -> None:
+        self.instructions.append(
+            Instruction(opcode, operands, self.note, self.runs, taken, guard=self.guard)
+        )
+
+    def call(self, name: str, depth: int, opcode: Opcode = isa.CALL) -> None:
+        """`depth` is the caller's own stack at this moment, with its return address."""
+        self.instructions.append(
+            Instruction(opcode, (Symbol(name),), self.note, self.runs, 0, name, depth, self.guard)
+        )
+
+    def label(self) -> Label:
+        self._labels += 1
+        return Label(f"loop{self._labels}")
+
+    @contextmanager
+    def guarded(self, guard: Guard) -> Iterator[None]:
+        outer, self.guard = self.guard, guard
+        yield
+        self.guard = outer
+
+    @contextmanager
+    def loop(self, count: int, branch: Opcode = isa.BRNE) -> Iterator[None]:
+        """A body that runs `count` times, and ends by setting the flag that `branch` tests."""
+        top, outer = self.label(), self.runs
+        self.runs *= count
+        self.emit(LABEL, top)
+        yield
+        self.emit(branch, top, taken=self.runs - outer)
+        self.runs = outer
+
+    @contextmanager
+    def repeat(self, count: int, counter: Sequence[Register] = ()) -> Iterator[None]:
+        """A counted loop. Its counter takes one upper register, or two past 256 turns."""
+        counter = counter or [Virtual("turns") for _ in range(1 if count <= 256 else 2)]
+        for n, register in enumerate(counter):
+            self.emit(isa.LDI, register, count >> 8 * n & 0xFF)
+        with self.loop(count):
+            yield
+            if len(counter) == 1:
+                self.emit(isa.DEC, counter[0])
+            else:
+                self.subtract_constant(counter, 1)
+
+    def subtract_constant(self, registers: Sequence[Register], value: int) -> None:
+        for n, register in enumerate(registers):
+            self.emit(isa.SBCI if n else isa.SUBI, register, value >> 8 * n & 0xFF)
+
+    def add_constant(self, pair: Pair, value: int) -> None:
+        """On a pair of upper registers. Destroys the carry."""
+        if value and abs(value) <= isa.REACH and pair[0].number >= 24:
+            self.emit(isa.ADIW if value > 0 else isa.SBIW, *pair, abs(value))
+        elif value:
+            self.subtract_constant(pair, -value)
+
+    def copy(self, targets: Sequence[Register], sources: Sequence[Register]) -> None:
+        for target, source in zip(targets, sources, strict=True):
+            self.emit(isa.MOV, target, source)
+
+    def read_sp(self, pair: Sequence[Register]) -> None:
+        self.emit(isa.IN, pair[0], isa.SPL)
+        self.emit(isa.IN, pair[1], isa.SPH)
+
+    def write_sp(self, pair: Sequence[Register]) -> None:
+        """No interrupt can come between the two halves. Destroys r0."""
+        self.emit(isa.IN, R[0], isa.SREG)
+        self.emit(isa.CLI)
+        self.emit(isa.OUT, isa.SPH, pair[1])
+        self.emit(isa.OUT, isa.SPL, pair[0])
+        self.emit(isa.OUT, isa.SREG, R[0])
+
+    def move_sp(self, distance: int, pair: Pair) -> None:
+        """Leaves the new SP in `pair`."""
+        self.read_sp(pair)
+        self.add_constant(pair, distance)
+        self.write_sp(pair)

@@ -1,0 +1,312 @@
+"""The shared word operations, on AVR's bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from kummergen.ir.graph import Op
+from kummergen.machine.code import Data, Instruction, Opcode, Operand, Register, Virtual
+from kummergen.machine.kernel import InRegisters, Kernel, Port
+from kummergen.machine.liveness import liveness
+from kummergen.machine.registers import OutOfRegistersError
+from kummergen.machine.words import Carry, Pointer, Term, Word, Words
+from kummergen.targets.avr import isa
+from kummergen.targets.avr.addressing import (
+    Access,
+    Address,
+    Addressing,
+    Advance,
+    Event,
+    LoopEdge,
+    assign_pairs,
+)
+from kummergen.targets.avr.finishing import kernel_code
+from kummergen.targets.avr.isa import R, X, Y, Z
+from kummergen.targets.avr.listing import Listing
+
+VALUE_REGISTERS = ((24, 25), (22, 23))  # of a kernel's Bit and Small arguments, and its result
+_COMMUTATIVE = (isa.ADD, isa.ADC, isa.AND, isa.OR, isa.EOR)
+
+
+def _bound(term: Term) -> int:
+    return term if isinstance(term, int) else term.bound
+
+
+def _all_bits(*terms: Term) -> int:
+    return (1 << max(map(_bound, terms)).bit_length()) - 1
+
+
+class _Recording(Listing):
+    """Keeps instructions and memory accesses in one sequence."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.events: list[Event] = []
+
+    def record(self, action: Instruction | Access | Advance | LoopEdge) -> None:
+        self.events.append(Event(action, str(self.note), self.runs))
+
+    def emit(self, opcode: Opcode, *operands: Operand, taken: int = 0) -> None:
+        self.record(Instruction(opcode, operands, self.note, self.runs, taken))
+
+
+class AvrWords(Words):
+    bits = 8
+
+    def __init__(self) -> None:
+        self.code = _Recording()
+        self._pointers: list[Address] = []
+        self._received = 0
+        self._results: list[Register] = []
+        self._scratch = 0
+        self._data: list[Data] = []
+        self._carry: Carry | None = None
+        self._carry_since = 0
+        self._zero: Register | None = None
+        self._entry = Listing()
+        self._entry.note = "take the arguments"
+
+    def pointers(self, count: int) -> Sequence[Pointer]:
+        assert count <= 3 and not self._pointers
+        self._pointers = [Address() for _ in range(count)]
+        return list(self._pointers)
+
+    def receive(self, bound: int) -> tuple[Sequence[Word], InRegisters]:
+        numbers = VALUE_REGISTERS[self._received][: 1 + (bound > 0xFF)]
+        self._received += 1
+        words = [Word(Virtual(), min(0xFF, bound >> 8 * n)) for n in range(len(numbers))]
+        self._entry.copy([word.register for word in words], [R[n] for n in numbers])
+        return words, InRegisters(numbers)
+
+    def give(self, words: Sequence[Word]) -> InRegisters:
+        self._results = [word.register for word in words]
+        return InRegisters(VALUE_REGISTERS[0][: len(words)])
+
+    def finish(
+        self,
+        name: str,
+        summary: str,
+        op: Op,
+        inputs: Sequence[Port],
+        outputs: Sequence[Port],
+        aliases: frozenset[tuple[int, int]] = frozenset(),
+    ) -> Kernel:
+        results = VALUE_REGISTERS[0][: len(self._results)]
+        self.code.copy([R[n] for n in results], self._results)
+        events = self.code.events
+
+        def attempt(may_spill: bool) -> Kernel:
+            pairs = assign_pairs(events, self._pointers, (Z, X) if may_spill else (Z, Y, X))
+            addressing = Addressing(events, pairs, may_spill)
+            body = _spare_copies([*self._entry.instructions, *addressing.lower()])
+            code = kernel_code(name, summary, body, results, self._scratch, may_spill)
+            pointers = tuple((low.number, high.number) for low, high in addressing.arrivals)
+            ports = tuple(inputs), tuple(outputs)
+            return Kernel(op, *ports, pointers, code, aliases, tuple(self._data))
+
+        with suppress(OutOfRegistersError):
+            return attempt(may_spill=False)
+        return attempt(may_spill=True)
+
+    def note(self, text: str) -> None:
+        self.code.note = text
+
+    def load(self, pointer: Pointer, offset: int, bound: int | None = None) -> Word:
+        assert isinstance(pointer, Address)
+        word = Word(Virtual(), 0xFF if bound is None else bound)
+        self.code.record(Access(pointer, offset, word.register, is_store=False))
+        return word
+
+    def store(self, pointer: Pointer, offset: int, word: Term) -> None:
+        assert isinstance(pointer, Address) and not pointer.in_flash
+        self.code.record(Access(pointer, offset, self._register(word), is_store=True))
+
+    def scratch(self, size: int) -> Pointer:
+        self._pointers.append(Address(self._scratch + 1))
+        self._scratch += size
+        return self._pointers[-1]
+
+    def table(self, data: Data) -> Pointer:
+        self._data += [data] * (data not in self._data)
+        self._pointers.append(Address(data))
+        return self._pointers[-1]
+
+    def advance(self, pointer: Pointer, distance: int | Sequence[Word]) -> None:
+        assert isinstance(pointer, Address)
+        if isinstance(distance, int):
+            self.code.record(Advance(pointer, distance))
+        else:
+            terms: list[Term] = [*distance, 0, 0]
+            registers = tuple(map(self._register, terms[: 2 + pointer.in_flash]))
+            self.code.record(Advance(pointer, registers))
+
+    def constant(self, value: int) -> Word:
+        return Word(self._register(value), value)
+
+    def _register(self, term: Term) -> Register:
+        if isinstance(term, Word):
+            return term.register
+        if term:
+            return self._copy(term)
+        if self._zero is None:
+            self._zero = Virtual("zero")
+            self._entry.emit(isa.CLR, self._zero)
+        return self._zero
+
+    def _copy(self, term: Term) -> Register:
+        """A register of the caller's own, to overwrite."""
+        register = Virtual()
+        if isinstance(term, Word):
+            self.code.emit(isa.MOV, register, term.register)
+        elif term:
+            assert 0 < term <= 0xFF
+            self.code.emit(isa.LDI, register, term)
+        else:
+            self.code.emit(isa.CLR, register)
+        return register
+
+    def _operate(self, opcode: Opcode, immediate: Opcode | None, a: Term, b: Term) -> Register:
+        if immediate and isinstance(b, int) and b:
+            result = self._copy(a)
+            self.code.emit(immediate, result, b)
+        elif opcode in _COMMUTATIVE and isinstance(b, int) and b:
+            other, result = self._register(a), self._copy(b)
+            self.code.emit(opcode, result, other)
+        else:
+            other, result = self._register(b), self._copy(a)
+            self.code.emit(opcode, result, other)
+        return result
+
+    def _use(self, carry: Carry | None) -> int:
+        """Its bound, once it is known to be still in the flag."""
+        if carry is None:
+            return 0
+        if carry is not self._carry:
+            raise ValueError("a carry is used after an instruction that destroyed it")
+        if carry.bound:
+            for event in self.code.events[self._carry_since :]:
+                event.carry_is_live = True
+            self._carry_since = len(self.code.events)
+        return carry.bound
+
+    def _new_carry(self, possible: bool) -> Carry:
+        self._carry, self._carry_since = Carry(int(possible)), len(self.code.events)
+        return self._carry
+
+    def add(self, a: Term, b: Term, carry: Carry | None = None) -> tuple[Word, Carry]:
+        carried = self._use(carry)
+        total = _bound(a) + _bound(b) + carried
+        if isinstance(a, Word) and _bound(b) == carried == 0:
+            return Word(self._copy(a), total), self._new_carry(False)
+        result = self._operate(isa.ADC if carried else isa.ADD, None, a, b)
+        return Word(result, min(total, 0xFF)), self._new_carry(total > 0xFF)
+
+    def subtract(self, a: Term, b: Term, borrow: Carry | None = None) -> tuple[Word, Carry]:
+        borrowed = self._use(borrow)
+        if _bound(b) == borrowed == 0:
+            return Word(self._copy(a), _bound(a)), self._new_carry(False)
+        opcodes = (isa.SBC, isa.SBCI) if borrowed else (isa.SUB, isa.SUBI)
+        result = self._operate(*opcodes, a, b)
+        wraps = not isinstance(a, int) or a < _bound(b) + borrowed
+        return Word(result, 0xFF if wraps else _bound(a)), self._new_carry(wraps)
+
+    def carry_word(self, carry: Carry) -> Word:
+        possible, result = self._use(carry), self._copy(0)
+        if possible:
+            self.code.emit(isa.ROL, result)
+        self._carry = None
+        return Word(result, possible)
+
+    def carry_mask(self, carry: Carry) -> Word:
+        if not self._use(carry):
+            return self.constant(0)
+        mask = Word(Virtual(), 0xFF)
+        self.code.emit(isa.CARRY_MASK, mask.register)
+        return mask
+
+    def multiply_add(self, a: Word, b: Term, *addends: Word) -> tuple[Word, Word]:
+        code, total = self.code, a.bound * _bound(b) + sum(x.bound for x in addends)
+        assert total <= 0xFFFF
+        code.emit(isa.MUL, a.register, self._register(b), *isa.PRODUCT)
+        terms = [addend for addend in addends if addend.bound]
+        if not terms:
+            low: Register = Virtual()
+            high: Register = Virtual()
+            code.copy((low, high), isa.PRODUCT)
+        else:
+            # The last sum lands in its addend's register, which spares a copy out of r0.
+            for term in terms[:-1]:
+                code.emit(isa.ADD, R[0], term.register)
+                code.emit(isa.ADC, R[1], self._register(0))
+            low = self._copy(terms[-1])
+            code.emit(isa.ADD, low, R[0])
+            high = self._copy(0)
+            code.emit(isa.ADC, high, R[1])
+        self._carry = None
+        return Word(low, min(total, 0xFF)), Word(high, total >> 8)
+
+    def multiply_low(self, a: Word, b: Term) -> Word:
+        return self.multiply_add(a, b)[0]
+
+    def and_(self, a: Word, b: Term) -> Word:
+        return Word(self._operate(isa.AND, isa.ANDI, a, b), min(a.bound, _bound(b)))
+
+    def or_(self, a: Word, b: Term) -> Word:
+        bound = min(_all_bits(a, b), a.bound + _bound(b))
+        return Word(self._operate(isa.OR, isa.ORI, a, b), bound)
+
+    def xor(self, a: Word, b: Term) -> Word:
+        return Word(self._operate(isa.EOR, None, a, b), _all_bits(a, b))
+
+    def shift_left(self, a: Word, count: int) -> Word:
+        bound = min(a.bound << count, 0xFF << count & 0xFF)
+        return Word(self._shift(a, count, isa.LSL, isa.LSR, isa.ROR, 0xF0), bound)
+
+    def shift_right(self, a: Word, count: int) -> Word:
+        return Word(self._shift(a, count, isa.LSR, isa.LSL, isa.ROL, 0x0F), a.bound >> count)
+
+    def _shift(
+        self, a: Word, count: int, shift: Opcode, other_way: Opcode, rotate: Opcode, nibble: int
+    ) -> Register:
+        code, result, self._carry = self.code, self._copy(a if count < 8 else 0), None
+        if count == 7:
+            code.emit(other_way, result)
+            result = self._copy(0)
+            code.emit(rotate, result)
+        elif count < 7:
+            if count >= 4:
+                code.emit(isa.SWAP, result)
+                code.emit(isa.ANDI, result, nibble)
+            for _ in range(count % 4):
+                code.emit(shift, result)
+        return result
+
+    @contextmanager
+    def repeat(self, count: int) -> Iterator[None]:
+        self._carry = None
+        self.code.record(LoopEdge(is_start=True))
+        with self.code.repeat(count):
+            yield
+            self.code.record(LoopEdge(is_start=False))
+        self._carry = None
+
+    def variable(self, start: Term, bound: int | None = None) -> Word:
+        return Word(self._copy(start), 0xFF if bound is None else bound)
+
+    def assign(self, variable: Word, value: Term) -> None:
+        self.code.emit(isa.MOV, variable.register, self._register(value))
+
+
+def _spare_copies(program: list[Instruction]) -> list[Instruction]:
+    """Where `d = a; d += b` is the last use of b but not of a, makes it `d = b; d += a`."""
+    spans = liveness(program, ()).spans
+    ends = {(register, end) for register, ranges in spans.items() for _, end in ranges}
+    for n, (copy, operation) in enumerate(zip(program, program[1:])):
+        if copy.opcode is isa.MOV and operation.opcode in _COMMUTATIVE:
+            (target, a), (updated, b) = copy.operands, operation.operands
+            if target == updated != b and (b, 2 * n + 2) in ends and (a, 2 * n) not in ends:
+                program[n] = replace(copy, operands=(target, b))
+                program[n + 1] = replace(operation, operands=(target, a))
+    return program
