@@ -27,18 +27,22 @@ class Comb:
     def entries(self) -> int:
         return 1 << self.teeth - 1
 
+    @property
+    def _digit(self) -> CombDigit:
+        return CombDigit(self.teeth, self.tables, self.rows)
+
     def multiple(self, table: int, entry: int) -> int:
         """The multiple of the base point that an entry holds."""
         signs = [1 if (entry | self.entries) >> i & 1 else -1 for i in range(self.teeth)]
-        return sum(sign << self.rows * (table + self.tables * i) for i, sign in enumerate(signs))
+        return sum(sign << at for sign, at in zip(signs, self._digit.positions(table, 0)))
 
     def recode(self, odd: Bytes) -> Bytes:
         """What `digit` reads: k + 2^bits, whose bit i + 1 says if 2^i is added or subtracted."""
         return resized(odd, whole_blocks(self.bits // 8 + 1)).set_bits(self.bits)
 
     def digit(self, recoded: Bytes, table: Small | int, row: Small | int) -> Bytes:
-        op = CombDigit(self.teeth, self.tables, self.rows)
-        digit: Bytes = primitive(op, (recoded, Small.of(table), Small.of(row)), byte_string(1))[0]
+        args = (recoded, Small.of(table), Small.of(row))
+        digit: Bytes = primitive(self._digit, args, byte_string(1))[0]
         return digit
 
 

@@ -64,7 +64,7 @@ SIGN_BIT = 7  # of a comb's digit; the bits below it number the entry
 class CombDigit(Op):
     """Bytes, Small table, Small row -> Bytes[1]. Table and row are public and in range.
 
-    Tooth i is the bit at 1 + row + rows * (table + tables * i). SIGN_BIT is set if the top
+    Each tooth is the bit just above its position. SIGN_BIT is set if the top
     tooth is clear, and bit i is set if tooth i equals the top one.
     """
 
@@ -72,10 +72,11 @@ class CombDigit(Op):
     tables: int
     rows: int
 
+    def positions(self, table: int, row: int) -> list[int]:
+        return [row + self.rows * (table + self.tables * i) for i in range(self.teeth)]
+
     def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
-        bits, table, row = args
-        first, step = 1 + row + self.rows * table, self.rows * self.tables
-        *lower, top = (bits >> first + step * i & 1 for i in range(self.teeth))
+        *lower, top = (args[0] >> position + 1 & 1 for position in self.positions(*args[1:]))
         return (sum((bit ^ top ^ 1) << i for i, bit in enumerate(lower)) + ((top ^ 1) << SIGN_BIT),)
 
 
