@@ -1,0 +1,38 @@
+"""The code generator for ARMv6-M."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from kummergen.choices import Choices
+from kummergen.ir.graph import Kind, Op
+from kummergen.ir.routine import Routine
+from kummergen.kernels import choose_field, shared_kernels
+from kummergen.machine.code import Code, Data
+from kummergen.machine.kernel import Kernel
+from kummergen.profile import Profile
+from kummergen.targets.base import Backend
+from kummergen.targets.cortex_m0 import isa
+from kummergen.targets.cortex_m0.routines import compile_routine
+from kummergen.targets.cortex_m0.words import ThumbWords
+
+
+class ThumbBackend(Backend):
+    reads_flash = True
+
+    def __init__(self, prime: int, profile: Profile, choices: Choices) -> None:
+        self.field = choose_field(prime, isa.WORD_BYTES)
+        self.profile = profile
+        self.choices = choices
+
+    def words(self) -> ThumbWords:
+        return ThumbWords()
+
+    def kernels(self, op: Op, kinds: tuple[Kind, ...]) -> Sequence[Kernel]:
+        return shared_kernels(self, op, kinds)
+
+    def compile(self, routine: Routine, known: Mapping[str, Code]) -> Sequence[Code]:
+        return compile_routine(routine, known)
+
+    def keccak(self) -> tuple[Sequence[Code], Sequence[Data]]:
+        raise NotImplementedError

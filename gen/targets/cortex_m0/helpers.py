@@ -1,0 +1,80 @@
+"""The few routines that compiled formulas call besides kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kummergen.machine.code import Code, Guard, Physical
+from kummergen.targets.cortex_m0 import isa
+from kummergen.targets.cortex_m0.isa import WORD_BYTES, R
+from kummergen.targets.cortex_m0.layout import lay_out
+from kummergen.targets.cortex_m0.stream import Stream
+
+HOOK_GUARD = Guard("defined({PREFIX}_HOOK)", holds=False)
+HOOK_MACRO = "USER_HOOK"  # the frame defines it as the user's function
+
+
+def _helper(name: str, summary: str, out: Stream) -> Code:
+    return Code(f"rt_{name}", "formulas", summary, lay_out(out.instructions), 0)
+
+
+def move_words(out: Stream, count: int, through: Sequence[Physical]) -> None:
+    """From r1 to r0, advancing both."""
+    for done in range(0, count, len(through)):
+        registers = through[: count - done]
+        out.emit(isa.ldm(len(registers)), R[1], *registers)
+        out.emit(isa.stm(len(registers)), R[0], *registers)
+
+
+def copy_words(length: int) -> Code:
+    out, through = Stream(), R[3:7]
+    turns, rest = divmod(length // WORD_BYTES, len(through))
+    out.set(R[2], turns)
+    label = out.begin_loop(turns)
+    move_words(out, len(through), through)
+    out.emit(isa.SUBS_IMM8, R[2], 1)
+    out.end_loop(isa.BNE, label, turns)
+    move_words(out, rest, through)
+    out.emit(isa.RETURN)
+    return _helper(f"copy_aligned_{length}", f"copies {length} aligned bytes from r1 to r0", out)
+
+
+def copy_bytes(length: int) -> Code:
+    out = Stream()
+    out.set(R[2], length)
+    label = out.begin_loop(length)
+    out.emit(isa.SUBS_IMM8, R[2], 1)
+    out.emit(isa.LDRB_INDEXED, R[3], R[1], R[2])
+    out.emit(isa.STRB_INDEXED, R[3], R[0], R[2])
+    out.end_loop(isa.BNE, label, length)
+    out.emit(isa.RETURN)
+    return _helper(f"copy_{length}", f"copies {length} bytes from r1 to r0", out)
+
+
+def leave() -> Code:
+    out = Stream()
+    out.emit(isa.pop(4), *R[:4])
+    for low, high in zip(R[:4], R[8:12]):
+        out.emit(isa.MOV, high, low)
+    out.emit(isa.MOV, R[12], R[0])
+    out.emit(isa.pop(5, returns=True), *R[4:8], isa.PC)
+    summary = "ends an entry: fills every register with the caller's own values, and returns to it"
+    return _helper("leave", summary, out)
+
+
+def hook() -> Code:
+    """The hook may save any register on the stack, below what gets wiped: none holds a secret."""
+    out = Stream()
+    out.emit(isa.MOV, R[4], isa.SP)
+    out.emit(isa.MOV, R[5], isa.LR)
+    out.emit(isa.LSRS_IMM, R[0], R[4], 3)
+    out.emit(isa.LSLS_IMM, R[0], R[0], 3)
+    out.emit(isa.MOV, isa.SP, R[0])
+    for register in (*R[1:4], *R[6:]):
+        out.emit(isa.MOV, register, R[0])
+    out.emit(isa.BL, HOOK_MACRO)
+    out.emit(isa.MOV, isa.SP, R[4])
+    out.emit(isa.BX, R[5])
+    out.instructions = [replace(i, guard=HOOK_GUARD) for i in out.instructions]
+    return _helper("hook", "calls the user's hook, with the stack aligned to 8 bytes", out)

@@ -1,0 +1,102 @@
+"""Puts literals within reach of their loads, and widens branches that fall short."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from kummergen.machine.code import LABEL, Instruction, Label, Operand
+from kummergen.targets.cortex_m0 import isa
+
+# In bytes, each a little short: padding shifts with the preprocessor's choices.
+LITERAL_REACH = 1000
+CONDITIONAL_REACH = 240
+JUMP_REACH = 2030
+
+
+def lay_out(instructions: Sequence[Instruction]) -> tuple[Instruction, ...]:
+    """Ready to print. A jump past JUMP_REACH becomes `bl`, so its routine must have saved lr."""
+    program = [_one_encoding(instruction) for instruction in instructions]
+    while True:
+        placed = _with_pools(program)
+        short = _falling_short(placed)
+        if not short:
+            return tuple(placed)
+        program = [
+            wide
+            for n, i in enumerate(program)
+            for wide in (_widen(i, Label(f"stay_{len(program)}_{n}")) if i in short else [i])
+        ]
+
+
+def has_far_jump(instructions: Sequence[Instruction]) -> bool:
+    return any(i.opcode is isa.BL and isinstance(i.operands[0], Label) for i in instructions)
+
+
+def _one_encoding(instruction: Instruction) -> Instruction:
+    """`adds r0, r0, #1` has two encodings, and GNU as and clang choose differently."""
+    operands = instruction.operands
+    for three, two in ((isa.ADDS_IMM3, isa.ADDS_IMM8), (isa.SUBS_IMM3, isa.SUBS_IMM8)):
+        if instruction.opcode is three and operands[0] == operands[1]:
+            return replace(instruction, opcode=two, operands=operands[1:])
+    return instruction
+
+
+def _falling_short(program: Sequence[Instruction]) -> list[Instruction]:
+    labels, branches, position = {}, [], 0
+    for instruction in program:
+        if instruction.opcode is LABEL:
+            labels[instruction.operands[0]] = position
+        elif instruction.opcode.taken_cycles or instruction.opcode is isa.B:
+            branches.append((instruction, position))
+        position += 2 if instruction.opcode is isa.ALIGN[0] else instruction.opcode.size
+    return [
+        branch
+        for branch, start in branches
+        if abs(labels[branch.operands[0]] - start)
+        > (JUMP_REACH if branch.opcode is isa.B else CONDITIONAL_REACH)
+    ]
+
+
+def _widen(branch: Instruction, stay: Label) -> list[Instruction]:
+    if branch.opcode is isa.B:
+        return [replace(branch, opcode=isa.BL)]
+    opposite = isa.OPPOSITE[branch.opcode]
+    return [
+        replace(branch, opcode=opposite, operands=(stay,), taken=branch.runs - branch.taken),
+        replace(branch, opcode=isa.B, runs=branch.taken, taken=0),
+        Instruction(LABEL, (stay,), branch.note),
+    ]
+
+
+def _with_pools(program: Sequence[Instruction]) -> list[Instruction]:
+    placed: list[Instruction] = []
+    pool: dict[Operand, Label] = {}
+    literals = span = 0  # span: the bytes since the first load from this pool
+
+    def align() -> Instruction:
+        size = sum(i.opcode.size for i in placed if i.guard is None or i.guard.holds)
+        return Instruction(isa.ALIGN[size % 4], (), placed[-1].note, 0)
+
+    def contents() -> Iterator[Instruction]:
+        yield align()
+        for value, label in pool.items():
+            yield Instruction(LABEL, (label,), placed[-1].note, 0)
+            yield Instruction(isa.WORD, (value,), placed[-1].note, 0)
+
+    for instruction in program:
+        if span + 4 * len(pool) > LITERAL_REACH and instruction.opcode.cycles:
+            after = Label(f"after_literal_{literals}")
+            placed.append(Instruction(isa.B, (after,), instruction.note, instruction.runs))
+            placed += [*contents(), Instruction(LABEL, (after,), instruction.note)]
+            pool, span = {}, 0
+        if instruction.opcode is isa.LDR_CONSTANT:
+            register, value = instruction.operands
+            if value not in pool:
+                pool[value], literals = Label(f"literal_{literals}"), literals + 1
+            operands = (register, pool[value])
+            instruction = replace(instruction, opcode=isa.LDR_LITERAL, operands=operands)
+        placed.append(instruction)
+        span += instruction.opcode.size if pool else 0
+    # GNU as would pad the end of a word-aligned section, and clang would not.
+    return [*placed, *contents()] if literals else placed

@@ -1,0 +1,308 @@
+"""The word operations on 32-bit registers, for strategies that all targets share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from kummergen.ir.graph import Op
+from kummergen.machine.code import Data, Instruction, Opcode, Operand, Register, Symbol, Virtual
+from kummergen.machine.kernel import InRegisters, Kernel, Port
+from kummergen.machine.words import Carry, Pointer, Term, Word, Words
+from kummergen.targets.cortex_m0 import isa
+from kummergen.targets.cortex_m0.finishing import kernel_code
+from kummergen.targets.cortex_m0.stream import Stream
+
+POINTER_REGISTERS = isa.R[:3]
+VALUE_REGISTERS = isa.R[3:5]
+RESULT_REGISTER = isa.R[0]
+DIGIT_BITS = 16  # muls gives only the low word, so factors are half words
+DIGIT_ONES = 0xFFFF
+
+
+@dataclass(frozen=True, eq=False)
+class RegisterPointer(Pointer):
+    register: Register
+
+
+@dataclass(frozen=True, eq=False)
+class Flag(Carry):
+    is_borrow: bool  # then the C flag holds its opposite
+
+
+def bound_of(term: Term) -> int:
+    return term if isinstance(term, int) else term.bound
+
+
+class ThumbWords(Words):
+    bits = 32
+
+    def __init__(self) -> None:
+        self.out = Stream()
+        self._arrivals: list[Instruction] = []
+        self._received = 0
+        self._pointers = 0
+        self._result: Register | None = None
+        self._data: dict[Data, None] = {}
+        self._scratch_size = 0
+        self._on_stack: dict[Operand, int] = {}  # scratch pointers that never move
+        self._flag: Flag | None = None
+
+    # The kernel's interface.
+
+    def _arrive(self, source: Register, name: str) -> Virtual:
+        register = Virtual(name)
+        self._arrivals.append(Instruction(isa.MOV, (register, source)))
+        return register
+
+    def pointers(self, count: int) -> Sequence[RegisterPointer]:
+        self._pointers = count
+        return [RegisterPointer(self._arrive(r, "pointer")) for r in POINTER_REGISTERS[:count]]
+
+    def receive(self, bound: int) -> tuple[Sequence[Word], InRegisters]:
+        source = VALUE_REGISTERS[self._received]
+        self._received += 1
+        return [Word(self._arrive(source, "argument"), bound)], InRegisters((source.number,))
+
+    def give(self, words: Sequence[Word]) -> InRegisters:
+        (word,) = words
+        self._result = word.register
+        return InRegisters((RESULT_REGISTER.number,))
+
+    def finish(
+        self,
+        name: str,
+        summary: str,
+        op: Op,
+        inputs: Sequence[Port],
+        outputs: Sequence[Port],
+        aliases: frozenset[tuple[int, int]] = frozenset(),
+    ) -> Kernel:
+        if self._result is not None:
+            self.emit(isa.MOV, RESULT_REGISTER, self._result)
+        body = [j for i in self.out.instructions for j in self._within_reach(i)]
+        results = [] if self._result is None else [RESULT_REGISTER]
+        code = kernel_code(name, summary, self._arrivals + body, self._scratch_size, results)
+        pointers = tuple((r.number,) for r in POINTER_REGISTERS[: self._pointers])
+        return Kernel(op, tuple(inputs), tuple(outputs), pointers, code, aliases, tuple(self._data))
+
+    def note(self, text: str) -> None:
+        self.out.heading = text
+
+    # Single instructions, for this target's own strategies too.
+
+    def emit(self, opcode: Opcode, *operands: Operand) -> None:
+        if "C" in opcode.writes_flags:
+            self._flag = None
+        self.out.emit(opcode, *operands)
+
+    def compute(self, opcode: Opcode, bound: int, *operands: Word | int) -> Word:
+        """The new word that `opcode` writes; one that works in place gets a copy to work on."""
+        result = Virtual()
+        sources = [o.register if isinstance(o, Word) else o for o in operands]
+        if opcode.roles[0].reads:
+            self.emit(isa.MOV, result, sources.pop(0))
+        self.emit(opcode, result, *sources)
+        return Word(result, min(bound, self.ones))
+
+    def _word(self, term: Term) -> Word:
+        return self.constant(term) if isinstance(term, int) else term
+
+    # Memory.
+
+    def load(self, pointer: Pointer, offset: int, bound: int | None = None) -> Word:
+        assert isinstance(pointer, RegisterPointer)
+        word = Word(Virtual(), self.ones if bound is None else bound)
+        self.emit(isa.LDR, word.register, pointer.register, offset)
+        return word
+
+    def store(self, pointer: Pointer, offset: int, word: Term) -> None:
+        assert isinstance(pointer, RegisterPointer)
+        self.emit(isa.STR, self._word(word).register, pointer.register, offset)
+
+    def _within_reach(self, access: Instruction) -> list[Instruction]:
+        if access.opcode is not isa.LDR and access.opcode is not isa.STR:
+            return [access]
+        value, base, offset = access.operands
+        assert isinstance(offset, int)
+        loads = access.opcode is isa.LDR
+        if base in self._on_stack:
+            operands = (value, self._on_stack[base] + offset)
+            return [replace(access, opcode=isa.LDR_SP if loads else isa.STR_SP, operands=operands)]
+        if 0 <= offset <= isa.POINTER_REACH:
+            return [access]
+        far, index = Stream(), Virtual("index")
+        far.heading, far.runs = access.note, access.runs
+        far.set(index, offset)
+        far.emit(isa.LDR_INDEXED if loads else isa.STR_INDEXED, value, base, index)
+        return far.instructions
+
+    def scratch(self, size: int) -> RegisterPointer:
+        register = Virtual("scratch")
+        self.emit(isa.ADDRESS_SP, register, self._scratch_size)
+        self._on_stack[register] = self._scratch_size
+        self._scratch_size += size + -size % isa.WORD_BYTES
+        assert self._scratch_size <= isa.STACK_REACH
+        return RegisterPointer(register)
+
+    def table(self, data: Data) -> RegisterPointer:
+        self._data[data] = None
+        register = Virtual("table")
+        self.emit(isa.LDR_CONSTANT, register, Symbol(data.name))
+        return RegisterPointer(register)
+
+    def advance(self, pointer: Pointer, distance: int | Sequence[Word]) -> None:
+        assert isinstance(pointer, RegisterPointer)
+        self._on_stack.pop(pointer.register, None)
+        if not isinstance(distance, int):
+            self.emit(isa.ADD, pointer.register, distance[0].register)
+        elif abs(distance) > 255:
+            self.emit(isa.ADD, pointer.register, self.constant(distance & self.ones).register)
+        elif distance:
+            opcode = isa.ADDS_IMM8 if distance > 0 else isa.SUBS_IMM8
+            self.emit(opcode, pointer.register, abs(distance))
+
+    # Arithmetic.
+
+    def constant(self, value: int) -> Word:
+        assert 0 <= value <= self.ones
+        word = Word(Virtual(), value)
+        self.out.set(word.register, value)
+        return word
+
+    def _raise_flag(self, bound: int, is_borrow: bool) -> Flag:
+        self._flag = Flag(bound, is_borrow)
+        return self._flag
+
+    def _current(self, carry: Carry) -> Flag:
+        if self._flag is None or carry is not self._flag:
+            raise ValueError("a carry is used after an instruction that replaced it")
+        return self._flag
+
+    def _take(self, carry: Carry, as_borrow: bool) -> None:
+        """Leaves the C flag as `sbcs` or `adcs` needs it."""
+        if self._current(carry).is_borrow != as_borrow:
+            self.compute(isa.LSRS_IMM, self.ones, self.compute(isa.BORROW_MASK, self.ones), 1)
+
+    def add(self, a: Term, b: Term, carry: Carry | None = None) -> tuple[Word, Carry]:
+        a, b = (b, a) if isinstance(a, int) else (a, b)
+        most = bound_of(a) + bound_of(b) + (carry.bound if carry else 0)
+        if carry and carry.bound:
+            self._take(carry, as_borrow=False)
+            total = self.compute(isa.ADCS, most, self._word(a), self._word(b))
+        elif isinstance(b, int) and b < 256:
+            total = self.compute(isa.ADDS_IMM3 if b < 8 else isa.ADDS_IMM8, most, self._word(a), b)
+        else:
+            total = self.compute(isa.ADDS, most, self._word(a), self._word(b))
+        return total, self._raise_flag(most >> self.bits, is_borrow=False)
+
+    def subtract(self, a: Term, b: Term, borrow: Carry | None = None) -> tuple[Word, Carry]:
+        least = (a if isinstance(a, int) else 0) - bound_of(b) - (borrow.bound if borrow else 0)
+        most = self.ones if least < 0 else bound_of(a)
+        if borrow and borrow.bound:
+            self._take(borrow, as_borrow=True)
+            rest = self.compute(isa.SBCS, most, self._word(a), self._word(b))
+        elif isinstance(b, int) and b < 256:
+            rest = self.compute(isa.SUBS_IMM3 if b < 8 else isa.SUBS_IMM8, most, self._word(a), b)
+        elif a == 0:
+            rest = self.compute(isa.NEGS, most, self._word(b))
+        else:
+            rest = self.compute(isa.SUBS, most, self._word(a), self._word(b))
+        return rest, self._raise_flag(int(least < 0), is_borrow=True)
+
+    def carry_word(self, carry: Carry) -> Word:
+        if not carry.bound:
+            return self.constant(0)
+        if self._current(carry).is_borrow:
+            return self.compute(isa.NEGS, 1, self.carry_mask(carry))
+        word = Word(self.constant(0).register, 1)
+        self.emit(isa.ADCS, word.register, word.register)
+        return word
+
+    def carry_mask(self, carry: Carry) -> Word:
+        if not carry.bound:
+            return self.constant(0)
+        is_borrow = self._current(carry).is_borrow
+        mask = self.compute(isa.BORROW_MASK, self.ones)
+        return mask if is_borrow else self.compute(isa.MVNS, self.ones, mask)
+
+    def _digits(self, term: Term) -> list[Term]:
+        if bound_of(term) <= DIGIT_ONES:
+            return [term]
+        return [
+            term & DIGIT_ONES if isinstance(term, int) else self.and_(term, DIGIT_ONES),
+            term >> DIGIT_BITS if isinstance(term, int) else self.shift_right(term, DIGIT_BITS),
+        ]
+
+    def multiply_add(self, a: Word, b: Term, *addends: Word) -> tuple[Word, Word]:
+        most = a.bound * bound_of(b)
+        high: Term = 0
+        middles: list[Word] = []
+        if most <= self.ones:
+            low = self.multiply_low(a, b)
+        else:
+            xs = [self._word(x) for x in self._digits(a)]
+            ys = xs if b is a else [self._word(y) for y in self._digits(b)]
+            low = self.multiply_low(xs[0], ys[0])
+            middles = [self.multiply_low(xs[0], y) for y in ys[1:]]
+            middles += middles if b is a else [self.multiply_low(ys[0], x) for x in xs[1:]]
+            if len(middles) == 2:
+                high = self.multiply_low(xs[1], ys[1])
+        for middle in middles:
+            upper = self.shift_right(middle, DIGIT_BITS)
+            low, carry = self.add(low, self.shift_left(middle, DIGIT_BITS))
+            high, _ = self.add(high, upper, carry)
+        for addend in addends:
+            most += addend.bound
+            low, carry = self.add(low, addend)
+            if carry.bound:
+                high = self.carry_word(carry) if high == 0 else self.add(high, 0, carry)[0]
+        return low, Word(self._word(high).register, most >> self.bits)
+
+    def multiply_low(self, a: Word, b: Term) -> Word:
+        return self.compute(isa.MULS, a.bound * bound_of(b), a, self._word(b))
+
+    def and_(self, a: Word, b: Term) -> Word:
+        most = min(a.bound, bound_of(b))
+        if b in (0xFF, DIGIT_ONES):
+            return self.compute(isa.UXTB if b == 0xFF else isa.UXTH, most, a)
+        if isinstance(b, int) and b ^ self.ones < 256:
+            return self.compute(isa.BICS, most, a, self.constant(b ^ self.ones))
+        return self.compute(isa.ANDS, most, a, self._word(b))
+
+    def _merge_bits(self, opcode: Opcode, a: Word, b: Term) -> Word:
+        most = min((1 << (a.bound | bound_of(b)).bit_length()) - 1, a.bound + bound_of(b))
+        return self.compute(opcode, most, a, self._word(b))
+
+    def or_(self, a: Word, b: Term) -> Word:
+        return self._merge_bits(isa.ORRS, a, b)
+
+    def xor(self, a: Word, b: Term) -> Word:
+        if b == self.ones:
+            return self.compute(isa.MVNS, self.ones, a)
+        return self._merge_bits(isa.EORS, a, b)
+
+    def shift_left(self, a: Word, count: int) -> Word:
+        most = min(a.bound, self.ones >> count) << count
+        return self.compute(isa.LSLS_IMM, most, a, count) if count else a
+
+    def shift_right(self, a: Word, count: int) -> Word:
+        return self.compute(isa.LSRS_IMM, a.bound >> count, a, count) if count else a
+
+    # Loops.
+
+    @contextmanager
+    def repeat(self, count: int) -> Iterator[None]:
+        counter = self.constant(count).register
+        label = self.out.begin_loop(count)
+        self._flag = None
+        yield
+        self.emit(isa.SUBS_IMM8, counter, 1)
+        self.out.end_loop(isa.BNE, label, count)
+
+    def variable(self, start: Term, bound: int | None = None) -> Word:
+        return self.compute(isa.MOV, self.ones if bound is None else bound, self._word(start))
+
+    def assign(self, variable: Word, value: Term) -> None:
+        self.emit(isa.MOV, variable.register, self._word(value).register)
