@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from kummergen import kernels
 from kummergen.choices import Choices
 from kummergen.ir.graph import Kind, Op
 from kummergen.ir.routine import Routine
-from kummergen.kernels import choose_field, shared_kernels
+
 from kummergen.machine.code import Code, Data
 from kummergen.machine.kernel import Kernel
 from kummergen.profile import Profile
@@ -21,7 +22,7 @@ class ThumbBackend(Backend):
     reads_flash = True
 
     def __init__(self, prime: int, profile: Profile, choices: Choices) -> None:
-        self.field = choose_field(prime, isa.WORD_BYTES)
+        self.field = kernels.choose_field(prime, isa.WORD_BYTES)
         self.profile = profile
         self.choices = choices
 
@@ -29,7 +30,7 @@ class ThumbBackend(Backend):
         return ThumbWords()
 
     def kernels(self, op: Op, kinds: tuple[Kind, ...]) -> Sequence[Kernel]:
-        return shared_kernels(self, op, kinds)
+        return kernels.shared_kernels(self, op, kinds)
 
     def compile(self, routine: Routine, known: Mapping[str, Code]) -> Sequence[Code]:
         return compile_routine(routine, known)

@@ -12,7 +12,6 @@ from kummergen.targets.cortex_m0.layout import lay_out
 from kummergen.targets.cortex_m0.stream import Stream
 
 HOOK_GUARD = Guard("defined({PREFIX}_HOOK)", holds=False)
-HOOK_MACRO = "USER_HOOK"  # the frame defines it as the user's function
 
 
 def _helper(name: str, summary: str, out: Stream) -> Code:
@@ -73,7 +72,7 @@ def hook() -> Code:
     out.emit(isa.MOV, isa.SP, R[0])
     for register in (*R[1:4], *R[6:]):
         out.emit(isa.MOV, register, R[0])
-    out.emit(isa.BL, HOOK_MACRO)
+    out.emit(isa.BL, "{PREFIX}_HOOK")
     out.emit(isa.MOV, isa.SP, R[4])
     out.emit(isa.BX, R[5])
     out.instructions = [replace(i, guard=HOOK_GUARD) for i in out.instructions]
