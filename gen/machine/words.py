@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kummergen.ir.graph import Op
 from kummergen.machine.code import Data, Register
@@ -33,6 +33,14 @@ class Pointer:
     """An address in RAM or in flash. Each target has its own subclass."""
 
 
+@dataclass(frozen=True)
+class Cell:
+    """A word in memory, which is loaded each time that it is needed."""
+
+    pointer: Pointer
+    offset: int
+
+
 Term = Word | int
 
 
@@ -44,6 +52,11 @@ class Words(ABC):
     @property
     def ones(self) -> int:
         return (1 << self.bits) - 1
+
+    @property
+    def room(self) -> int:
+        """How many words of a number stay in registers while another streams past them."""
+        return 16 if self.bits == 8 else 4
 
     # The kernel's interface.
 
@@ -147,3 +160,28 @@ class Words(ABC):
 
     @abstractmethod
     def assign(self, variable: Word, value: Term) -> None: ...
+
+    # What a target may do better than the shared strategies.
+
+    def narrow(self, word: Word, bound: int) -> Word:
+        """The same word, which the caller knows to be at most `bound`."""
+        return replace(word, bound=bound) if bound < word.bound else word
+
+    def bit_of(self, word: Word, position: Word) -> Word:
+        """The bit of `word` at a public position, which is taken modulo the word's size."""
+        for step in range(self.bits.bit_length() - 1):
+            wanted = self.and_(self.shift_right(position, step) if step else position, 1)
+            mask, _ = self.subtract(0, wanted)
+            change = self.xor(self.shift_right(word, 1 << step), word)
+            word = self.xor(word, self.and_(change, mask))
+        return self.and_(word, 1)
+
+    def wide_product(
+        self, a: Pointer, b: Pointer | None, bound: int
+    ) -> Sequence[Term | Cell] | None:
+        """The words of a * b, or of a * a without `b`, the lowest first; None declines.
+
+        Both are at most `bound`, and stay unchanged. Words of the result may be in registers
+        or in scratch. The pointers `a` and `b` are not used again.
+        """
+        return None

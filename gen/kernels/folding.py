@@ -1,0 +1,97 @@
+"""Reduction modulo 2^k - c for a small c. A Mersenne prime has c = 1."""
+
+from __future__ import annotations
+
+from kummergen.field import Field
+from kummergen.kernels.multiword import Multiword
+from kummergen.kernels.number import Number, Place
+from kummergen.kernels.products import multiply_add, times_constant
+from kummergen.kernels.reduction import Reduction
+
+
+class Folding(Reduction):
+    """With a spare bit above the prime, the top words go first: what they hold above 2^k is
+    folded into the one pass that computes the rest, whose carries the spare bit absorbs."""
+
+    def __init__(self, m: Multiword, field: Field, out: Place) -> None:
+        super().__init__(m, field, out)
+        self.k = field.prime.bit_length()
+        self.c = (1 << self.k) - field.prime
+        self.goal = min(field.bound, (2 << self.k) - 1)
+
+    def fold_position(self) -> int:
+        return self.k
+
+    def product(self, wide: Number) -> Number:
+        residue = self.m.constant((1 << self.m.bits * self.length) % self.prime)
+        return self._multiply_add(wide.high(self.length), residue, wide.low(self.length))
+
+    def scale(self, x: Number, factor: Number) -> Number:
+        return self._multiply_add(x, factor, self.m.constant(0))
+
+    def _cut(self, x: Number, factor: int, addend: Number) -> tuple[int, int] | None:
+        """The most words that can wait for the top of x * factor + addend, and the bound then."""
+        for cut in range(self.k // self.m.bits, -1, -1):
+            shift = self.m.bits * cut
+            top = x.high(cut).bound * factor + addend.high(cut).bound
+            low = x.low(cut).bound * factor + addend.low(cut).bound
+            bound = (1 << self.k) - (1 << shift) + low + (top >> self.k - shift) * self.c
+            if bound <= self.goal:
+                return cut, bound
+        return None
+
+    def _split_top(self, top: Number, cut: int) -> tuple[Number, Number]:
+        """What stays below 2^k, and what the rest is worth at the bottom."""
+        kept, excess = self.m.split_at(top, self.k - self.m.bits * cut)
+        return kept, times_constant(self.m, excess, self.c)
+
+    def _multiply_add(self, x: Number, factor: Number, addend: Number) -> Number:
+        m, plan = self.m, self._cut(x, factor.bound, addend)
+        if plan is None:
+            return self.settle(multiply_add(m, x, factor, addend, into=self.between))
+        cut, bound = plan
+        kept, folded = self._split_top(multiply_add(m, x.high(cut), factor, addend.high(cut)), cut)
+        rest = multiply_add(m, x.low(cut), factor, kept.above(addend, cut), folded, self.out)
+        return rest.at_most(bound)
+
+    def add(self, a: Number, b: Number) -> Number:
+        m, plan = self.m, self._cut(a, 1, b)
+        if plan is None:
+            return super().add(a, b)
+        cut, bound = plan
+        kept, folded = self._split_top(m.add(a.high(cut), b.high(cut)), cut)
+        others = [(1, folded), (1, b.low(cut))]
+        return m.sweep(kept.above(a, cut), others, m.length(bound), self.out).at_most(bound)
+
+    def subtract(self, a: Number, b: Number) -> Number:
+        """a - b + multiple * p. The top lends the rest two units, so that it stays positive."""
+        m = self.m
+        for cut in range((self.k - 2) // m.bits, 0, -1):
+            unit, shift = 1 << m.bits * cut, self.k - m.bits * cut
+            multiple = (b.high(cut).bound + 2 >> shift) + 1
+            bias = (multiple << shift) - 2
+            most = max(multiple, a.high(cut).bound + bias >> shift) * self.c
+            bound = (1 << self.k) + 2 * unit + most
+            if bound <= self.goal and most <= unit:
+                break
+        else:
+            return super().subtract(a, b)
+        top = m.subtract(m.add(a.high(cut), m.constant(bias)), b.high(cut))
+        kept, folded = self._split_top(top, cut)
+        kept = m.add(kept, m.constant(2))
+        width, length = m.length(most), m.length(bound)
+        small, sign = m.subtract_wrapping(folded, m.constant(multiple * self.c), width)
+        signed = m.number([*small.padded(width), *[sign] * (length - width)])
+        others = [(1, signed), (-1, b.low(cut))]
+        return m.sweep(kept.above(a, cut), others, length, self.out).at_most(bound)
+
+    def canonical(self, x: Number) -> Number:
+        """With q = x >> k, the quotient by p is (x + (q + 1) * c) >> k."""
+        m, whole = self.m, self.k // self.m.bits
+        if self.between is None:
+            x = m.fetch(x)
+        guess = m.add(m.shift_right(x, self.k), m.constant(1))
+        trial = m.add(x, times_constant(m, guess, self.c))
+        excess = times_constant(m, m.shift_right(trial, self.k), self.c)
+        total, _ = m.chain(x, 1, excess, self.length, Place(self.out.pointer, whole))
+        return m.low_bits(total, self.k).at_most(self.prime - 1)

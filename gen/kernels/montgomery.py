@@ -1,0 +1,94 @@
+"""Montgomery's reduction, for any odd prime, and its short cut where p is ±1 modulo some words."""
+
+from __future__ import annotations
+
+from kummergen.kernels.number import Number, Place
+from kummergen.kernels.products import multiply_add, multiply_words, times_constant
+from kummergen.kernels.reduction import Reduction
+from kummergen.machine.words import Term
+
+MOST_UNROLLED_PRODUCTS = 16
+
+
+def friendly_words(prime: int, bits: int) -> int:
+    """How many low words of the prime are those of 1 or of -1."""
+    return max((n & -n).bit_length() - 1 for n in (prime - 1, prime + 1)) // bits
+
+
+class Montgomery(Reduction):
+    """The radix is 2 to the bits of a stored element."""
+
+    def product(self, wide: Number) -> Number:
+        m, radix = self.m, self.field.radix
+        bound = (wide.bound + (radix - 1) * self.prime) // radix
+        is_friendly = 4 * friendly_words(self.prime, m.bits) >= self.length
+        low = (self._by_blocks if is_friendly else self._by_words)(wide.low(self.length))
+        into = self.out if bound <= self.field.bound else self.between
+        return self.settle(m.add(low, wide.high(self.length), into, bound))
+
+    def _by_blocks(self, x: Number) -> Number:
+        """x / radix, at most p. The multiple of p that clears a block is the block, or minus it."""
+        m, left = self.m, self.length
+        while left:
+            count = min(left, friendly_words(self.prime, m.bits), m.words.room // 2)
+            shift = m.bits * count
+            bound = x.bound + ((1 << shift) - 1) * self.prime >> shift
+            if self.prime % 4 == 3:
+                multiple, carry = m.fetch(x.low(count)), None
+            else:
+                multiple, borrow = m.chain(m.constant(0), -1, x, count)
+                carry = m.words.carry_word(borrow) if borrow else None
+            product = times_constant(m, multiple, self.prime + 1 >> shift)
+            resumed = m.resume(carry, 1)
+            x = m.chain(x.high(count), 1, product, m.length(bound), self.between, resumed)[0]
+            x, left = x.at_most(bound), left - count
+        return x
+
+    def _by_words(self, x: Number) -> Number:
+        """x / radix, at most p, a word at a time; in a loop where that would be long."""
+        m = self.m
+        if self.length**2 <= MOST_UNROLLED_PRODUCTS:
+            for _ in range(self.length):
+                x = self._clear_word(x, None)
+        else:
+            x = m.store(x, self.out)
+            with m.words.repeat(self.length):
+                self._clear_word(m.at(self.out.pointer, self.field.radix - 1), self.out)
+        return x.at_most(self.prime)
+
+    def _clear_word(self, x: Number, into: Place | None) -> Number:
+        m, lowest = self.m, self.m.word(x)
+        inverse = -pow(self.prime, -1, 1 << m.bits) % (1 << m.bits)
+        multiple = lowest if inverse == 1 else m.words.multiply_low(lowest, inverse)
+        carry: Term = multiply_words(m, multiple, m.split(self.prime)[0], lowest)[1]
+        limbs = []
+        for index, part in enumerate(m.split(self.prime)[1:]):
+            low, carry = multiply_words(m, multiple, part, m.term(x, index + 1), carry)
+            limbs.append(m.put(low, into, index))
+        return m.number([*limbs, m.put(carry, into, self.length - 1)])
+
+    def scale(self, x: Number, factor: Number) -> Number:
+        wide = multiply_add(self.m, x, factor, into=self.between)
+        return self.settle(self._shrink(wide))
+
+    def _shrink(self, x: Number) -> Number:
+        """Barrett's way to below 1.5 p: the quotient is estimated from the top words."""
+        m, bound = self.m, self.prime * 3 // 2
+        if x.bound <= bound:
+            return x
+        cut = (self.prime.bit_length() - 3) // m.bits
+        top = x.high(cut)
+        precision = m.length(4 * top.bound)
+        reciprocal = m.constant((1 << m.bits * (cut + precision)) // self.prime)
+        quotient = multiply_add(m, reciprocal, top).high(precision)
+        length = m.length(bound)
+        negated = m.constant((1 << m.bits * length) - self.prime)
+        return multiply_add(m, negated, quotient, x, None, self.between, length).at_most(bound)
+
+    def canonical(self, x: Number) -> Number:
+        m = self.m
+        x = x if x.bound < 2 * self.prime else self._shrink(x)
+        length = max(len(x), self.length)
+        x, mask = m.subtract_wrapping(x, m.constant(self.prime), length, self.between)
+        total, _ = m.chain(x, 1, m.masked(self.prime, mask), self.length, self.out)
+        return total.at_most(self.prime - 1)

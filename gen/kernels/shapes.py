@@ -1,0 +1,29 @@
+"""Chooses how a prime's elements are stored and reduced, from the prime's shape."""
+
+from __future__ import annotations
+
+from kummergen.field import Field, wire_length
+from kummergen.ir.graph import FE
+from kummergen.kernels.draft import Draft
+from kummergen.kernels.folding import Folding
+from kummergen.kernels.montgomery import Montgomery
+from kummergen.kernels.reduction import Reduction
+
+# Enough for any string of an element's length to be a stored element as it stands.
+MOST_SPARE_BITS = 7
+
+
+def choose_field(prime: int, word_bytes: int) -> Field:
+    k = prime.bit_length()
+    stored = 8 * word_bytes * -(-wire_length(prime) // word_bytes)
+    if ((1 << k) - prime).bit_length() <= k // 2:
+        return Field(prime, word_bytes, (1 << min(stored, k + MOST_SPARE_BITS)) - 1)
+    # Products of elements below half the radix need no final subtraction, if 4p fits.
+    usable = stored - 1 if stored - k >= 2 else stored
+    return Field(prime, word_bytes, (1 << min(usable, k + MOST_SPARE_BITS)) - 1, 1 << stored)
+
+
+def reduction_for(draft: Draft, pointer: int = 0, offset: int = 0) -> Reduction:
+    """The field's reduction, with its results going behind `pointer`."""
+    strategy = Folding if draft.field.radix == 1 else Montgomery
+    return strategy(draft.m, draft.field, draft.place(FE, pointer, offset))
