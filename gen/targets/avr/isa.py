@@ -37,8 +37,8 @@ def _opcode(
     size: int = 2,
     pairs: tuple[tuple[int, int], ...] = (),
 ) -> Opcode:
-    mnemonic = syntax.split()[0]
-    return Opcode(mnemonic, syntax, roles, category, size, cycles, 0, reads, writes, pairs=pairs)
+    mnemonic, _, operands = syntax.partition(" ")
+    return Opcode(mnemonic, operands, roles, category, size, cycles, 0, reads, writes, pairs=pairs)
 
 
 def _pair_roles(reads: bool, writes: bool, lows: frozenset[int] = EVEN) -> tuple[Role, Role]:
@@ -74,6 +74,7 @@ BLD = _opcode("bld {0}, {1}", (_UPDATE, _VALUE), reads="T")
 CLR = _opcode("clr {0}", (_WRITE,), "move", writes="Z")
 CARRY_MASK = _opcode("sbc {0}, {0}", (_WRITE,), reads="C", writes="Z")  # the carry survives
 SEC = _opcode("sec", (), writes="C")
+CLT = _opcode("clt", (), writes="T")
 CLC = _opcode("clc", (), writes="C")
 
 # Operands: the two factors, then PRODUCT.
@@ -86,7 +87,7 @@ _WORD_ROLES = (*_pair_roles(True, True, frozenset({24, 26, 28, 30})), _VALUE)
 ADIW = _opcode("adiw {0}, {2}", _WORD_ROLES, cycles=2, writes="CZ", pairs=((0, 1),))
 SBIW = _opcode("sbiw {0}, {2}", _WORD_ROLES, cycles=2, writes="CZ", pairs=((0, 1),))
 
-MOV = Opcode("mov", "mov {0}, {1}", (_WRITE, _READ), "move", 2, 1, is_copy=True)
+MOV = Opcode("mov", "{0}, {1}", (_WRITE, _READ), "move", 2, 1, is_copy=True)
 # Operands: the pair written, then the pair read.
 MOVW = _opcode(
     "movw {0}, {2}",
@@ -129,16 +130,15 @@ LD_NEXT, ST_NEXT = _accesses(False, "P+", True), _accesses(True, "P+", True)
 LD_PREVIOUS, ST_PREVIOUS = _accesses(False, "-P", True), _accesses(True, "-P", True)
 LDD, STD = _accesses(False, "P+{3}"), _accesses(True, "P+{3}")
 
-# READ_FLASH is elpm where there is a RAMPZ, and lpm elsewhere.
-LPM = Opcode("elpm", "READ_FLASH {0}, Z", LD[Z].roles, "load", 2, 3)
-LPM_NEXT = Opcode("elpm", "READ_FLASH {0}, Z+", LD_NEXT[Z].roles, "load", 2, 3)
+# The file's frame turns elpm into lpm on parts that have no RAMPZ.
+LPM = _opcode("elpm {0}, Z", LD[Z].roles, "load", 3)
+LPM_NEXT = _opcode("elpm {0}, Z+", LD_NEXT[Z].roles, "load", 3)
 
-BRNE = Opcode("brne", "brne {0}", (_VALUE,), "control", 2, 1, 1, "Z")
-BREQ = Opcode("breq", "breq {0}", (_VALUE,), "control", 2, 1, 1, "Z")
-BRCC = Opcode("brcc", "brcc {0}", (_VALUE,), "control", 2, 1, 1, "C")
-BRCS = Opcode("brcs", "brcs {0}", (_VALUE,), "control", 2, 1, 1, "C")
+BRNE = Opcode("brne", "{0}", (_VALUE,), "control", 2, 1, 1, "Z")
+BREQ = Opcode("breq", "{0}", (_VALUE,), "control", 2, 1, 1, "Z")
+BRCC = Opcode("brcc", "{0}", (_VALUE,), "control", 2, 1, 1, "C")
+BRCS = Opcode("brcs", "{0}", (_VALUE,), "control", 2, 1, 1, "C")
 RJMP = _opcode("rjmp {0}", (_VALUE,), "control", 2)
 JMP = _opcode("jmp {0}", (_VALUE,), "control", 3, size=4)
 CALL = _opcode("call {0}", (_VALUE,), "control", 5, size=4)
-CALL_HOOK = _opcode("call USER_HOOK", (), "control", 5, size=4)
 RET = _opcode("ret", (), "control", 5)

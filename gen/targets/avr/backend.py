@@ -1,0 +1,38 @@
+"""The AVR back end: which strategy serves which operation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from kummergen.choices import Choices
+from kummergen.ir.graph import Kind, Op
+from kummergen.ir.routine import Routine
+from kummergen.kernels import choose_field, shared_kernels
+from kummergen.machine.code import Code, Data
+from kummergen.machine.kernel import Kernel
+from kummergen.machine.words import Words
+from kummergen.profile import Profile
+from kummergen.targets.avr.routines import RoutineCompiler
+from kummergen.targets.avr.words import AvrWords
+from kummergen.targets.base import Backend
+
+
+class AvrBackend(Backend):
+    reads_flash = False
+
+    def __init__(self, prime: int, profile: Profile, choices: Choices) -> None:
+        self.field, self.profile, self.choices = choose_field(prime, 1), profile, choices
+
+    def words(self) -> Words:
+        return AvrWords()
+
+    def kernels(self, op: Op, kinds: tuple[Kind, ...]) -> Sequence[Kernel]:
+        return shared_kernels(self, op, kinds)
+
+    def compile(self, routine: Routine, known: Mapping[str, Code]) -> Sequence[Code]:
+        return RoutineCompiler(routine, known, self.profile).compile()
+
+    def keccak(self) -> tuple[Sequence[Code], Sequence[Data]]:
+        from kummergen.targets.avr.keccak import keccak
+
+        return keccak(self.profile)

@@ -1,0 +1,248 @@
+"""Compiles a lowered formula: its frame, its call sites and its loops.
+
+No register survives a step, so each site makes its pointers from SP. A site that runs often
+does so in line; the others load one byte for each pointer, and call a thunk.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from kummergen.ir.routine import (
+    Address,
+    Argument,
+    Flash,
+    Hook,
+    Invoke,
+    Local,
+    Move,
+    Repeat,
+    Routine,
+    Run,
+    Shared,
+    Slot,
+    Step,
+)
+from kummergen.machine.code import Code, Physical, Symbol, stack_depth
+from kummergen.machine.kernel import InRegisters, Port
+from kummergen.profile import Profile
+from kummergen.targets.avr import helpers, isa
+from kummergen.targets.avr.finishing import reach_labels
+from kummergen.targets.avr.helpers import DISTANCE, SAVED, UNIT
+from kummergen.targets.avr.isa import RETURN_BYTES, RETURN_SIZE, Pair, R, X, Y, Z
+from kummergen.targets.avr.listing import Listing
+
+REGISTER_ARGUMENTS = 9  # pointers that the C ABI passes in r25 down to r8
+LONGEST_UNROLLED_COPY = 32
+
+
+def _registers(ports: Sequence[Port]) -> list[tuple[Port, list[Physical]]]:
+    return [
+        (port, [R[n] for n in port.place.registers])
+        for port in ports
+        if isinstance(port.place, InRegisters)
+    ]
+
+
+class RoutineCompiler:
+    def __init__(self, routine: Routine, known: Mapping[str, Code], profile: Profile) -> None:
+        self.routine, self.known, self.profile = routine, known, profile
+        self.code = Listing()
+        self.helpers: dict[str, Code] = {}
+        # With its return address, a private routine takes a whole number of units on any part.
+        self.depth = (
+            -(-(routine.frame + RETURN_SIZE) // UNIT) * UNIT
+            if routine.parameters is None
+            else routine.frame + len(SAVED) + RETURN_SIZE
+        )
+
+    def compile(self) -> list[Code]:
+        routine, code = self.routine, self.code
+        code.note = "open the frame"
+        if routine.parameters is None:
+            self._move_sp(f"{RETURN_BYTES} - {self.depth}", self.depth)
+            self._steps(routine.steps)
+            self._return()
+            stack = self.depth
+        else:
+            self._call(helpers.enter(), RETURN_SIZE)
+            self._move_sp(-routine.frame, self.depth)
+            self._steps(routine.steps)
+            stack = self._wipe_and_leave()
+        summary = f"The formula {routine.graph.name}, from {routine.graph.origin}."
+        result = Code(routine.name, "formulas", summary, reach_labels(code.instructions), stack)
+        return [*(c for name, c in self.helpers.items() if name not in self.known), result]
+
+    @property
+    def _is_hot(self) -> bool:
+        return self.routine.runs * self.code.runs >= (8 if self.profile.inline else 100)
+
+    def _need(self, helper: Code) -> str:
+        return self.helpers.setdefault(helper.name, helper).name
+
+    def _call(self, helper: Code, depth: int) -> None:
+        self.code.call(self._need(helper), depth)
+
+    # The stack.
+
+    def _load_distance(self, distance: int | str) -> None:
+        for register, part in zip(DISTANCE, ("lo8", "hi8")):
+            self.code.emit(isa.LDI, register, f"{part}({distance})")
+
+    def _move_sp(self, distance: int | str, deeper_depth: int) -> None:
+        code = self.code
+        if distance and self._is_hot:
+            code.read_sp(Z)
+            code.emit(isa.SUBI, Z[0], f"lo8(-({distance}))")
+            code.emit(isa.SBCI, Z[1], f"hi8(-({distance}))")
+            code.write_sp(Z)
+        elif distance:
+            self._load_distance(distance)
+            self._call(helpers.move_sp(), deeper_depth)
+
+    def _return(self) -> None:
+        self.code.note = "return"
+        self._load_distance(f"{self.depth} - {RETURN_BYTES}")
+        self.code.call(self._need(helpers.close_frame()), self.depth - RETURN_SIZE, isa.JMP)
+
+    def _wipe_and_leave(self) -> int:
+        """Gives the deepest that the stack gets, all of which is overwritten."""
+        code = self.code
+        code.note = "wipe the stack, and return"
+        self._move_sp(self.routine.frame, self.depth)
+        codes = {**self.known, **self.helpers}
+        calls = {(i.callee, i.depth) for i in code.instructions if i.callee}
+        stack = max(self.depth, *(depth + stack_depth(name, codes) for name, depth in calls))
+        used = stack - len(SAVED) - RETURN_SIZE
+        code.emit(isa.CLR, R[1])
+        with code.repeat(used, DISTANCE[: 1 + (used > 256)]):
+            code.emit(isa.PUSH, R[1])
+        self._load_distance(used)
+        code.call(self._need(helpers.leave()), stack - RETURN_SIZE, isa.JMP)
+        return stack
+
+    # Addresses.
+
+    def _offset(self, place: Local) -> int:
+        """From SP."""
+        return 1 + place.offset + (self.depth if isinstance(place, Shared) else 0)
+
+    def _reach(self, offset: int, length: int) -> int:
+        """Points Z so that these bytes above SP are in reach, and gives their displacement."""
+        excess = max(0, offset + length - 1 - isa.REACH)
+        self.code.read_sp(Z)
+        self.code.add_constant(Z, excess)
+        return offset - excess
+
+    def _load(self, registers: Sequence[Physical], offset: int) -> None:
+        start = self._reach(offset, len(registers))
+        for n, register in enumerate(registers):
+            self.code.emit(isa.LDD[Z], register, *Z, start + n)
+
+    def _store(self, registers: Sequence[Physical], offset: int) -> None:
+        start = self._reach(offset, len(registers))
+        for n, register in enumerate(registers):
+            self.code.emit(isa.STD[Z], register, *Z, start + n)
+
+    def _load_argument(self, pair: Pair, argument: Argument) -> None:
+        code, saved = self.code, 1 + self.routine.frame
+        if argument.index < REGISTER_ARGUMENTS:
+            offset = saved + SAVED.index(R[24 - 2 * argument.index])
+            excess = max(0, offset + 1 - isa.REACH)
+            code.read_sp(Y)
+            code.add_constant(Y, excess)
+        else:
+            offset = excess = saved + len(SAVED) + 2 * (argument.index - REGISTER_ARGUMENTS)
+            code.read_sp(Y)
+            code.emit(isa.SUBI, Y[0], f"lo8(-({offset} + {RETURN_BYTES}))")
+            code.emit(isa.SBCI, Y[1], f"hi8(-({offset} + {RETURN_BYTES}))")
+        for n, register in enumerate(pair):
+            code.emit(isa.LDD[Y], register, *Y, offset - excess + n)
+        code.add_constant(pair, argument.offset)
+
+    def _call_with(self, callee: str, pointers: Mapping[Pair, Address]) -> None:
+        code = self.code
+        offsets = {p: self._offset(a) for p, a in pointers.items() if isinstance(a, Slot | Shared)}
+        fits = all(o % UNIT == 1 and o // UNIT < 256 for o in offsets.values())
+        if fits and len(offsets) == len(pointers) > 0 and not self._is_hot:
+            for pair, offset in offsets.items():
+                code.emit(isa.LDI, pair[0], offset // UNIT)
+            self._need(helpers.point())
+            self._call(helpers.thunk(callee), self.depth)
+            return
+        for pair, address in pointers.items():
+            if isinstance(address, Argument):
+                self._load_argument(pair, address)
+        previous: tuple[Pair, int] | None = None
+        for pair, offset in sorted(offsets.items(), key=lambda item: item[1]):
+            if previous:
+                code.emit(isa.MOVW, *pair, *previous[0])
+            else:
+                code.read_sp(pair)
+            code.add_constant(pair, offset - (previous[1] if previous else 0))
+            previous = pair, offset
+        code.call(callee, self.depth)
+
+    # Steps.
+
+    def _steps(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            self.code.note = step.origin
+            match step:
+                case Run():
+                    self._run(step)
+                case Move():
+                    self._move(step)
+                case Invoke(routine, area):
+                    self._move_sp(area.offset, self.depth)
+                    self.code.call(routine.name, self.depth - area.offset)
+                    self._move_sp(-area.offset, self.depth)
+                case Repeat():
+                    self._repeat(step)
+                case Hook():
+                    with self.code.guarded(helpers.HOOKED):
+                        self._call(helpers.hook(), self.depth)
+
+    def _run(self, run: Run) -> None:
+        code, kernel = self.code, run.kernel
+        for (_, registers), value in zip(_registers(kernel.inputs), run.values, strict=True):
+            if isinstance(value, int):
+                for n, register in enumerate(registers):
+                    code.emit(isa.LDI, register, value >> 8 * n & 0xFF)
+            else:
+                self._load(registers, self._offset(value))
+        pairs = [(R[low], R[high]) for low, high in kernel.pointers]
+        self._call_with(kernel.name, dict(zip(pairs, run.pointers, strict=True)))
+        for (port, registers), place in zip(_registers(kernel.outputs), run.results, strict=True):
+            if port.kind.name == "small" and len(registers) == 1:
+                code.emit(isa.CLR, R[1])
+                registers.append(R[1])
+            self._store(registers, self._offset(place))
+
+    def _move(self, move: Move) -> None:
+        source, pointers = move.source, {X: move.destination}
+        if isinstance(source, Flash):
+            for opcode, register in zip(isa.LDI_ADDRESS, helpers.FLASH_ADDRESS):
+                self.code.emit(opcode, register, Symbol(source.data.name), 0)
+        else:
+            pointers[Z] = source
+        unrolled = move.length <= (LONGEST_UNROLLED_COPY if self.profile.inline else 2)
+        helper = helpers.copy(move.length, isinstance(source, Flash), unrolled)
+        self._call_with(self._need(helper), pointers)
+
+    def _repeat(self, repeat: Repeat) -> None:
+        code, offset = self.code, self._offset(repeat.counter)
+        for n, register in enumerate(DISTANCE):
+            code.emit(isa.LDI, register, repeat.high >> 8 * n & 0xFF)
+        self._store(DISTANCE, offset)
+        counter = DISTANCE[: 1 + (repeat.high > 0xFF)]
+        with code.loop(repeat.high - repeat.low + 1, isa.BRCC):
+            self._steps(repeat.body)
+            code.note = repeat.origin
+            start = self._reach(offset, len(counter))
+            for n, register in enumerate(counter):
+                code.emit(isa.LDD[Z], register, *Z, start + n)
+                code.emit(isa.SBCI if n else isa.SUBI, register, int(n == 0))
+                code.emit(isa.STD[Z], register, *Z, start + n)
+            if repeat.low:
+                code.subtract_constant(counter, repeat.low)
