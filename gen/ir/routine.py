@@ -125,6 +125,7 @@ class Routine:
     inputs: tuple[Shared, ...] = ()
     outputs: tuple[Shared, ...] = ()
     parameters: tuple[Parameter, ...] | None = None
+    runs: int = 1  # about the most times that it runs in one call of an entry
 
 
 def flatten(steps: Sequence[Step], runs: int = 1) -> Iterator[tuple[Step, int]]:

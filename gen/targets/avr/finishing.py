@@ -76,7 +76,9 @@ def _reach_slots(program: Sequence[Instruction]) -> list[Instruction]:
             assert isinstance(offset, int)
             if not 0 <= offset - base <= isa.REACH:
                 wanted = max(0, offset - isa.REACH // 2)
-            instruction = replace(instruction, operands=(*instruction.operands[:3], offset - wanted))
+            instruction = replace(
+                instruction, operands=(*instruction.operands[:3], offset - wanted)
+            )
         if instruction.opcode is not LABEL:
             code.note, code.runs = instruction.note, instruction.runs
         if wanted != base:

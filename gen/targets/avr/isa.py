@@ -79,7 +79,12 @@ CLC = _opcode("clc", (), writes="C")
 
 # Operands: the two factors, then PRODUCT.
 MUL = _opcode(
-    "mul {0}, {1}", (_READ, _READ, *_pair_roles(False, True, frozenset({0}))), "multiply", 2, "", "CZ"
+    "mul {0}, {1}",
+    (_READ, _READ, *_pair_roles(False, True, frozenset({0}))),
+    "multiply",
+    2,
+    "",
+    "CZ",
 )
 
 # Operands: a pair, low register first, and the constant.
@@ -114,7 +119,10 @@ def _accesses(is_store: bool, form: str, moves: bool = False) -> dict[Pair, Opco
     displaced = "{3}" in form
     opcodes = {}
     for name, pair in {"X": X, "Y": Y, "Z": Z}.items():
-        place, pointer = form.replace("P", name), _pair_roles(True, moves, frozenset({pair[0].number}))
+        place, pointer = (
+            form.replace("P", name),
+            _pair_roles(True, moves, frozenset({pair[0].number})),
+        )
         # The result is undefined if the data register is part of a pointer that moves.
         data = Role(is_store, not is_store, ANY - {r.number for r in pair if moves})
         roles = (data, *pointer, *[_VALUE] * displaced)
