@@ -1,0 +1,1 @@
+"""Proofs about the bytes that the assembler produced."""

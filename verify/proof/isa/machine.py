@@ -1,0 +1,100 @@
+"""What the two processors share: fetching, stepping, and a few derived operations."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Sequence
+from functools import partial
+from typing import ClassVar, Generic, TypeVar
+
+from kummergen.verify.proof.isa.domain import Domain
+from kummergen.verify.proof.isa.encoding import Decoded, Encoding, decode
+from kummergen.verify.proof.isa.image import ExecutionError, Image
+
+V = TypeVar("V")
+
+
+class Machine(ABC, Generic[V]):
+    """`pc` and `current`, the address of the instruction that is running, count bytes."""
+
+    ENCODINGS: ClassVar[Sequence[Encoding]]
+    FLAGS: ClassVar[str]
+
+    def __init__(self, image: Image, domain: Domain[V], registers: int) -> None:
+        self.image = image
+        self.domain = domain
+        self.registers: list[V | int] = [0] * registers
+        self.pc = self.current = 0
+        self.prepared: dict[int, tuple[Callable[[], None], int]] = {}
+
+    @abstractmethod
+    def flag(self, name: str) -> V | int: ...
+
+    @abstractmethod
+    def set_flag(self, name: str, bit: V | int) -> None: ...
+
+    @property
+    @abstractmethod
+    def stack_pointer(self) -> tuple[V | int, ...]:
+        """Its words, the low one first."""
+
+    @stack_pointer.setter
+    @abstractmethod
+    def stack_pointer(self, words: tuple[V | int, ...]) -> None: ...
+
+    @abstractmethod
+    def enter(self, address: int, return_address: Sequence[V | int]) -> None:
+        """Does what a call does. The return address is in words, as `destination` gets it."""
+
+    def instruction(self, address: int) -> Decoded:
+        if address not in self.image.decoded:
+            found = decode(self.ENCODINGS, lambda half: self.image.read(address + 2 * half, 2))
+            if found is None:
+                raise ExecutionError(f"has the unknown opcode {self.image.read(address, 2):#06x}")
+            self.image.decoded[address] = found
+        return self.image.decoded[address]
+
+    def describe(self, address: int) -> str:
+        text = f" ({self.image.decoded[address].text})" if address in self.image.decoded else ""
+        return self.image.locate(address) + text
+
+    def prepare(self, address: int) -> tuple[Callable[[], None], int]:
+        found = self.instruction(address)
+        action = partial(getattr(self, found.action), *found.operands)
+        self.prepared[address] = action, address + found.size
+        return self.prepared[address]
+
+    def run(self, stops: Container[int], limit: int) -> int:
+        """Runs until `pc` is in `stops` after an instruction, or for `limit`; gives the count."""
+        prepared = self.prepared
+        try:
+            for count in range(1, limit + 1):
+                self.current = address = self.pc
+                action, self.pc = prepared.get(address) or self.prepare(address)
+                action()
+                if self.pc in stops:
+                    return count
+        except ExecutionError as error:
+            raise ExecutionError(f"{self.describe(self.current)} {error}") from None
+        return limit
+
+    def nop(self) -> None:
+        pass
+
+    def top(self, word: V | int) -> V | int:
+        return self.domain.field(word, self.domain.bits - 1, 1, 0)
+
+    def is_zero(self, word: V | int) -> V | int:
+        return self.domain.subtract(word, 1, 0)[1]
+
+    def spread(self, bit: V | int) -> V | int:
+        """All ones if the bit is set."""
+        return self.domain.subtract(0, 0, bit)[0]
+
+    def overflows(self, a: V | int, b: V | int, total: V | int) -> V | int:
+        """The signed overflow of a + b = total."""
+        domain = self.domain
+        return self.top(domain.and_(domain.xor(a, total), domain.xor(b, total)))
+
+    def underflows(self, a: V | int, b: V | int, difference: V | int) -> V | int:
+        return self.overflows(difference, b, a)
