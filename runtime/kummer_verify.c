@@ -1,0 +1,61 @@
+/* Verification. A signature is s (32), h (16). Nothing here is secret.
+ * SPDX-License-Identifier: 0BSD */
+
+#include "kummer_internal.h"
+
+#define LIVE 0x6B76 /* the state of a context between a successful _init and _final */
+
+/* The signer's R, if the signature is valid. */
+static int recover_commitment(uint8_t point[32], const uint8_t sig[48], const uint8_t pub[32])
+{
+    uint8_t ok, key_ok;
+    kummer_core_commitment(point, &ok, &key_ok, sig, sig + 32, pub);
+    return ok ? KUMMER_OK : key_ok ? KUMMER_BAD_SIGNATURE : KUMMER_BAD_KEY;
+}
+
+static int verdict(const uint8_t hash[16], const uint8_t challenge[16])
+{
+    return kummer__equal(hash, challenge, 16) ? KUMMER_OK : KUMMER_BAD_SIGNATURE;
+}
+
+/* Not by way of a context, which would lie on the stack under the curve arithmetic. */
+int kummer_verify(const uint8_t sig[48], const uint8_t *msg, size_t len, const uint8_t pub[32])
+{
+    uint8_t work[32];
+    int result = recover_commitment(work, sig, pub);
+    if (result != KUMMER_OK)
+        return result;
+    kummer__shake(work, 16, msg, len, work, pub);
+    return verdict(work, sig + 32);
+}
+
+int kummer_verify_init(kummer_verify_ctx *ctx, const uint8_t sig[48], const uint8_t pub[32])
+{
+    uint8_t point[32];
+    int result = recover_commitment(point, sig, pub);
+    kummer_wipe(ctx, sizeof *ctx);
+    if (result == KUMMER_OK) {
+        kummer__shake_begin(&ctx->sponge, point, pub);
+        kummer__release(ctx->challenge, sig + 32, 16, 1);
+        ctx->state = LIVE;
+    }
+    return result;
+}
+
+void kummer_verify_update(kummer_verify_ctx *ctx, const uint8_t *part, size_t len)
+{
+    if (ctx->state == LIVE)
+        kummer__shake_absorb(&ctx->sponge, part, len);
+}
+
+int kummer_verify_final(kummer_verify_ctx *ctx)
+{
+    uint8_t hash[16];
+    int result = KUMMER_BAD_STATE;
+    if (ctx->state == LIVE) {
+        kummer__shake_squeeze(&ctx->sponge, hash, 16);
+        result = verdict(hash, ctx->challenge);
+    }
+    kummer_wipe(ctx, sizeof *ctx);
+    return result;
+}
