@@ -1,0 +1,73 @@
+"""Every kernel that a backend offers for the field's operations, against its contract."""
+
+import pytest
+from kernel_contracts import Rig, backends_for, check_contract
+from primes import NAMED
+
+from kummergen.field import wire_length
+from kummergen.ir import ops
+from kummergen.ir.graph import BIT, FE, SMALL, byte_string
+
+TARGETS = ("avr", "cortex-m0", "c")
+
+
+def field_operations(field):
+    whole = byte_string(wire_length(field.prime))
+    return [
+        (ops.Mul(), (FE, FE)),
+        (ops.Square(), (FE,)),
+        (ops.ADD, (FE, FE)),
+        (ops.SUBTRACT, (FE, FE)),
+        (ops.NEGATE, (FE,)),
+        (ops.HADAMARD, (FE,) * 4),
+        (ops.MulSmall(), (FE, SMALL)),
+        (ops.Linear(((121665,),)), (FE,)),
+        (ops.Linear(((-3,),)), (FE,)),
+        (ops.FromBytes(field.radix), (whole,)),
+        (ops.FromBytes(field.radix), (byte_string(3),)),
+        (ops.Canonical(field.radix), (FE,)),
+    ]
+
+
+def string_operations(length):
+    kind = byte_string(length)
+    return [
+        (ops.Select(), (BIT, kind, kind)),
+        (ops.Swap(), (BIT, kind, kind)),
+        (ops.IsZero(), (kind,)),
+        (ops.BitAt(), (kind, SMALL)),
+        (ops.WithBit(0), (kind, BIT)),
+        (ops.WithBit(8 * length - 2), (kind, BIT)),
+    ]
+
+
+def kernels_of(backend, operations):
+    return [kernel for op, kinds in operations for kernel in backend.kernels(op, kinds)]
+
+
+def check_all(target, backend, operations, **effort):
+    kernels = kernels_of(backend, operations)
+    rig = Rig(target, backend, kernels)
+    for kernel in kernels:
+        check_contract(rig, kernel, **effort)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", NAMED)
+def test_field_kernels_keep_their_contracts(name, target):
+    for backend in backends_for(target, NAMED[name], "fast"):
+        check_all(target, backend, field_operations(backend.field), examples=6, corners=50)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("profile", ["small", "fast"])
+def test_bit_and_string_kernels_keep_their_contracts(profile, target):
+    operations = [
+        (ops.Select(), (BIT, FE, FE)),
+        (ops.Swap(), (BIT, FE, FE)),
+        *((ops.Logic(gate), (BIT, BIT)) for gate in ("and", "or", "xor")),
+    ]
+    for length in (1, 32) if profile == "small" else (7, 300):
+        operations += string_operations(length)
+    for backend in backends_for(target, NAMED["mersenne-127"], profile):
+        check_all(target, backend, operations, examples=6, corners=30)
