@@ -1,0 +1,106 @@
+"""The constants that follow from a curve's prime and its squared theta constants."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
+
+from kummergen.ir.ops import HADAMARD, combine
+
+SMALL_RATIO = 1 << 32  # a ratio with larger terms is no cheaper than any other
+
+
+def divide(a: int, b: int, prime: int) -> int:
+    return a * pow(b, -1, prime) % prime
+
+
+def transform(point: Sequence[int], prime: int) -> tuple[int, ...]:
+    """The Hadamard transform of constants."""
+    return combine(HADAMARD.rows, point, prime)
+
+
+def _nearest_fraction(x: int, prime: int) -> Fraction:
+    """A fraction congruent to x: the one with small terms, if there is one."""
+    (r0, t0), (r1, t1) = (prime, 0), (x, 1)
+    while 2 * r1 * r1 > prime:
+        (r0, t0), (r1, t1) = (r1, t1), (r0 % r1, t0 - r0 // r1 * t1)
+    return Fraction(r1, t1)
+
+
+def simplest(point: Sequence[int], prime: int) -> tuple[int, ...]:
+    """The same projective point in small integers, mostly positive; else with a leading 1."""
+    pivot = next(x for x in point if x % prime)
+    scaled = tuple(divide(x, pivot, prime) for x in point)
+    fractions = [_nearest_fraction(x, prime) for x in scaled]
+    common = lcm(*(x.denominator for x in fractions))
+    terms = [int(x * common) for x in fractions]
+    if max(map(abs, terms)) >= SMALL_RATIO:
+        return scaled
+    sign = -1 if sum(x < 0 for x in terms) > len(terms) // 2 else 1
+    return tuple(sign * x for x in terms)
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A fast Kummer surface. Each tuple is projective."""
+
+    prime: int
+    theta: tuple[int, ...]  # (a, b, c, d), the identity
+    dual: tuple[int, ...]  # (A, B, C, D)
+    inverse_theta: tuple[int, ...]
+    inverse_dual: tuple[int, ...]
+    # The surface is product_factor * xyzt = (sum of quadric * H(x, y, z, t)^2)^2.
+    quadric: tuple[int, ...]
+    product_factor: int
+
+
+def derive_surface(prime: int, theta: Sequence[int]) -> Surface:
+    a, b, c, d = theta
+    A, B, C, D = dual = transform(theta, prime)
+    F = divide(a * a - b * b - c * c + d * d, a * d - b * c, prime)
+    G = divide(a * a - b * b + c * c - d * d, a * c - b * d, prime)
+    K = divide(a * a + b * b - c * c - d * d, a * b - c * d, prime)
+    root = divide(A * B * C * D, (a * d - b * c) * (a * c - b * d) * (a * b - c * d), prime)
+    E = 4 * a * b * c * d * root**2
+
+    # H makes x^2 + y^2 + z^2 + t^2 - F(xt + yz) - G(xz + yt) - K(xy + zt) a sum of squares.
+    weights = [divide(x, 8, prime) for x in transform((2, -K, -G, -F), prime)]
+    quadric = simplest(weights, prime)
+    scale = next(divide(new, old, prime) for new, old in zip(quadric, weights) if old)
+    return Surface(
+        prime=prime,
+        theta=simplest(theta, prime),
+        dual=simplest(dual, prime),
+        inverse_theta=simplest([divide(1, x, prime) for x in theta], prime),
+        inverse_dual=simplest([divide(1, x, prime) for x in dual], prime),
+        quadric=quadric,
+        product_factor=E * scale**2 % prime,
+    )
+
+
+@dataclass(frozen=True)
+class Rosenhain:
+    """The curve Y^2 = f(X) = X(X - 1)(X - lam)(X - mu)(X - nu) behind a surface."""
+
+    lam: int
+    mu: int
+    nu: int
+    f: tuple[int, ...]  # f0 to f4
+
+
+def derive_rosenhain(surface: Surface) -> Rosenhain | None:
+    """None if the invariants are not in the field. The prime must be 3 modulo 4."""
+    prime, (a, b, c, d), (A, B, C, D) = surface.prime, surface.theta, surface.dual
+    square = divide(C * D, A * B, prime)
+    alpha = pow(square, (prime + 1) // 4, prime)
+    if alpha * alpha % prime != square:
+        return None
+    alpha = prime - alpha if alpha & 1 else alpha
+    e = divide(1 + alpha, 1 - alpha, prime)
+    lam, mu, nu = divide(a * c, b * d, prime), divide(c * e, d, prime), divide(a * e, b, prime)
+    f = [1]
+    for root in (0, 1, lam, mu, nu):
+        f = [(lower - root * same) % prime for lower, same in zip([0, *f], [*f, 0])]
+    return Rosenhain(lam, mu, nu, tuple(f[:5]))

@@ -1,0 +1,104 @@
+"""Arithmetic on a fast Kummer surface, after Gaudry, and Renes, Schwabe, Smith and Batina.
+
+Every sum and double begins by transforming its inputs with H, so here they take and give
+transformed points: U = H(P) and V = H(Q). H is its own inverse, up to a factor.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kummergen.formulas.constants import Surface
+from kummergen.language.control import hadamard as H
+from kummergen.language.control import ladder, select
+from kummergen.language.formula import formula
+from kummergen.language.values import Bit, Bytes, Fe, FeLike
+
+Point = tuple[Fe, Fe, Fe, Fe]
+Wrapped = tuple[Fe, Fe, Fe]
+Rung = tuple[Point, Point, Bit]  # the ladder's last double, its last sum, and the bit they were for
+
+
+def M(P: Point, Q: Sequence[FeLike]) -> Point:
+    x, y, z, t = (p * q for p, q in zip(P, Q, strict=True))
+    return x, y, z, t
+
+
+def S(P: Point) -> Point:
+    return M(P, P)
+
+
+def constant_point(coordinates: Sequence[int]) -> Point:
+    x, y, z, t = map(Fe.of, coordinates)
+    return x, y, z, t
+
+
+@formula
+def wrap(P: Point) -> Wrapped:
+    """(x/y, x/z, x/t), or all zeros if any coordinate is zero."""
+    x, y, z, t = P
+    zt = z * t
+    x_yzt = x / (y * zt)
+    x_zt = x_yzt * y
+    return x_yzt * zt, x_zt * t, x_zt * z
+
+
+@formula
+def unwrap(wrapped: Wrapped) -> Point:
+    u, v, w = wrapped
+    return u * (v * w), v * w, u * w, u * v
+
+
+class Kummer:
+    def __init__(self, surface: Surface) -> None:
+        self.surface = surface
+
+    @formula
+    def on_surface(self, P: Point) -> Bit:
+        x, y, z, t = P
+        X, Y, Z, T = M(S(H(*P)), self.surface.quadric)
+        return (self.surface.product_factor * (x * y * z * t) - (X + Y + Z + T) ** 2).is_zero()
+
+    @formula
+    def is_identity(self, U: Point) -> Bit:
+        _, y, z, t = H(*M(U, self.surface.inverse_dual))
+        return y.is_zero() & z.is_zero() & t.is_zero()
+
+    def _times_difference(self, UV: Point) -> Point:
+        """M(P + Q, P - Q), from M(U, V)."""
+        return S(H(*M(UV, self.surface.inverse_dual)))
+
+    @formula(inline=True)
+    def xadd(self, U: Point, V: Point, difference: Wrapped) -> Point:
+        return H(*M(self._times_difference(M(U, V)), (1, *difference)))
+
+    @formula(inline=True)
+    def xdbl(self, U: Point) -> Point:
+        return H(*M(self._times_difference(S(U)), self.surface.inverse_theta))
+
+    @formula
+    def xdbladd(self, bit: Bit, U: Point, V: Point, difference: Wrapped) -> tuple[Point, Point]:
+        """The double of V if the bit is set, else of U; and their sum, which needs no swap."""
+        return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference)
+
+    def climb(self, rung: Rung, k: Bytes, base: Wrapped, high: int, low: int) -> Rung:
+        """Ladder steps for k's bits from `high` down to `low`.
+
+        If the bits so far make n, the double is of whichever of n and n + 1 is even, and the
+        sum is of the other. So a step doubles the sum just when its bit differs from the last.
+        """
+
+        def step(rung: Rung, bit: Bit) -> Rung:
+            double, total, last = rung
+            return *self.xdbladd(bit ^ last, double, total, base), bit
+
+        return ladder(k, rung, step, high=high, low=low)
+
+    def ground(self, base: Wrapped) -> Rung:
+        """The ladder before its first step."""
+        return constant_point(self.surface.dual), H(*unwrap(base)), Bit.of(0)
+
+    def first_rung(self, bit: Bit, base: Wrapped) -> Rung:
+        """The ladder after its first step, whose sum is the base again."""
+        identity, V, _ = self.ground(base)
+        return select(bit, self.xdbl(V), identity), V, bit
