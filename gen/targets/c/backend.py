@@ -1,0 +1,42 @@
+"""The code generator for one size of limb."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from kummergen.choices import Choices
+from kummergen.ir.graph import Kind, Op
+from kummergen.ir.routine import Routine
+from kummergen.kernels import choose_field, shared_kernels
+from kummergen.machine.code import Code, Data
+from kummergen.machine.kernel import Kernel
+from kummergen.profile import Profile
+from kummergen.targets.base import Backend
+from kummergen.targets.c.keccak import keccak_codes
+from kummergen.targets.c.routines import compile_routine
+from kummergen.targets.c.words import CWords
+
+
+class CBackend(Backend):
+    reads_flash = True
+
+    def __init__(self, prime: int, profile: Profile, choices: Choices, word: int) -> None:
+        self.field = choose_field(prime, word)
+        self.profile = profile
+        self.choices = choices
+
+    def words(self) -> CWords:
+        return CWords(8 * self.field.word)
+
+    def kernels(self, op: Op, kinds: tuple[Kind, ...]) -> Sequence[Kernel]:
+        return shared_kernels(self, op, kinds)
+
+    def compile(self, routine: Routine, known: Mapping[str, Code]) -> Sequence[Code]:
+        return compile_routine(routine, known, self.field.word)
+
+    def keccak(self) -> tuple[Sequence[Code], Sequence[Data]]:
+        return keccak_codes(), ()
+
+
+def backends(prime: int, profile: Profile, choices: Choices) -> Sequence[Backend]:
+    return [CBackend(prime, profile, choices, word) for word in (8, 4)]
