@@ -1,0 +1,28 @@
+"""The test vectors, with hex as bytes. None means that the call must refuse."""
+
+import json
+from pathlib import Path
+
+FOLDER = Path(__file__).with_name("vectors")
+
+
+def _decoded(case):
+    return {
+        key: bytes.fromhex(value) if isinstance(value, str) and key != "case" else value
+        for key, value in case.items()
+    }
+
+
+_PROTOCOL = json.loads((FOLDER / "protocol.json").read_text())
+DH, SIGN, VERIFY = ([*map(_decoded, _PROTOCOL[kind])] for kind in ("dh", "sign", "verify"))
+SURFACES = {
+    name: {
+        **entry,
+        **{key: int(entry[key]) for key in ("prime", "order", "twist_order")},
+        "theta": tuple(map(int, entry["theta"])),
+        "generator": bytes.fromhex(entry["generator"]),
+        "dh": [*map(_decoded, entry["dh"])],
+        "must_refuse": [*map(bytes.fromhex, entry["must_refuse"])],
+    }
+    for name, entry in json.loads((FOLDER / "surfaces.json").read_text()).items()
+}
