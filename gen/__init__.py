@@ -3,6 +3,7 @@
 from kummergen.errors import CheckError, InputError, KummergenError
 from kummergen.language.control import hadamard, ladder, repeat, select, swap
 from kummergen.language.formula import Formula, formula
+from kummergen.language.roots import sqrt
 from kummergen.language.values import Bit, Bytes, Fe
 
 __version__ = "0.1.0"
@@ -20,5 +21,6 @@ __all__ = [
     "ladder",
     "repeat",
     "select",
+    "sqrt",
     "swap",
 ]

@@ -2,11 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from kummergen.ir.routine import Routine
 from kummergen.machine.code import symbol
 from kummergen.machine.kernel import InMemory, Kernel, Port
+
+# Python lets these name a parameter, and C or C++ does not. Upper case may be a macro.
+_C_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """alignas alignof and_eq asm auto bitand bitor bool case catch char compl concept const
+        constexpr decltype default delete do double enum explicit export extern false float friend
+        goto inline int linux long mutable namespace new noexcept not_eq nullptr operator or_eq
+        private protected public register requires restrict short signed sizeof static struct
+        switch template this throw true typedef typeid typename typeof union unix unsigned using
+        virtual void volatile xor xor_eq if else for while and or not class return try break
+        continue""",
+    )
+)
 
 
 def range_text(bound: int) -> str:
@@ -41,11 +56,14 @@ def kernel_contract(kernel: Kernel, registers: Sequence[str]) -> list[str]:
 
 
 def prototype(routine: Routine, prefix: str) -> str:
-    parameters = ", ".join(
-        f"{'' if p.is_output else 'const '}uint8_t {p.name}[{p.length}]"
-        for p in routine.parameters or ()
-    )
-    return f"void {symbol(prefix, routine.name)}({parameters})"
+    declarations: dict[str, str] = {}
+    for parameter in routine.parameters or ():
+        name = re.sub(r"[^A-Za-z0-9_]", "u", parameter.name).lower()
+        while name in declarations or name in _C_WORDS or name.endswith("_t") and "int" in name:
+            name += "_"
+        constness = "" if parameter.is_output else "const "
+        declarations[name] = f"{constness}uint8_t {name}[{parameter.length}]"
+    return f"void {symbol(prefix, routine.name)}({', '.join(declarations.values())})"
 
 
 def routine_contract(routine: Routine, prefix: str, bound: int) -> list[str]:

@@ -119,6 +119,15 @@ class Code:
     spills: int = 0  # stores that the allocator added
     section: str = ""  # routines that must stay within reach of each other name the same one
 
+    @property
+    def measured(self) -> list[Instruction]:
+        """The instructions of the build that reports and benchmarks describe."""
+        return [i for i in self.instructions if i.guard is None or i.guard.holds]
+
+    @property
+    def size(self) -> int:
+        return sum(i.opcode.size for i in self.measured)
+
 
 @dataclass(frozen=True)
 class Data:
@@ -130,7 +139,7 @@ class Data:
 def stack_depth(name: str, codes: Mapping[str, Code]) -> int:
     """The most stack that a call of `name` uses, callees included."""
     code = codes[name]
-    calls = {(i.callee, i.depth) for i in code.instructions if i.callee is not None}
+    calls = {(i.callee, i.depth) for i in code.measured if i.callee is not None}
     return max([code.stack, *(depth + stack_depth(callee, codes) for callee, depth in calls)])
 
 

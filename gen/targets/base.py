@@ -64,6 +64,10 @@ class Program:
     codes: Mapping[str, Code]
     data: tuple[Data, ...]
 
+    @property
+    def flash(self) -> int:
+        return sum(c.size for c in self.codes.values()) + sum(len(d.content) for d in self.data)
+
 
 @dataclass(frozen=True)
 class Banner:

@@ -1,0 +1,40 @@
+"""The compiler's stages, in order: from traced graphs to one backend's program."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from kummergen.ir.graph import Graph
+from kummergen.passes.edit import rewrite_all
+from kummergen.passes.entry import as_entry
+from kummergen.passes.fuse import fuse
+from kummergen.passes.hooks import Hooks
+from kummergen.passes.inline import inline
+from kummergen.passes.link import link
+from kummergen.passes.lower import lower
+from kummergen.passes.menu import Menu
+from kummergen.passes.schedule import Scheduler
+from kummergen.passes.simplify import simplify
+from kummergen.passes.spell import spell_powers, spell_radix
+from kummergen.targets.base import Backend, Program
+from kummergen.verify.equivalence import check_equivalent
+
+
+def optimise(graphs: Sequence[Graph], menu: Menu) -> list[Graph]:
+    """The passes that change what is computed."""
+    graphs = rewrite_all(graphs, lambda graph, _: spell_powers(graph, menu.profile))
+    graphs = rewrite_all(graphs, lambda graph, _: spell_radix(graph, menu.field))
+    graphs = inline(graphs, menu.profile)
+    graphs = rewrite_all(graphs, partial(simplify, menu=menu))
+    return rewrite_all(graphs, partial(fuse, menu=menu))
+
+
+def compile_entries(graphs: Sequence[Graph], backend: Backend, keccak: bool = False) -> Program:
+    menu = Menu(backend)
+    traced = [as_entry(graph) for graph in graphs]
+    scheduled = rewrite_all(optimise(traced, menu), Scheduler(backend.field))
+    for before, after in zip(traced, scheduled, strict=True):
+        check_equivalent(before, after)
+    routines = list(map(Hooks(), lower(scheduled, menu)))
+    return link(routines, backend, keccak)

@@ -1,0 +1,24 @@
+"""The C header that declares a program's entries."""
+
+from __future__ import annotations
+
+from kummergen.emit.contracts import prototype
+from kummergen.emit.templates import render
+from kummergen.targets.base import Banner, Program
+
+
+def header_file(name: str, program: Program, banner: Banner) -> dict[str, str]:
+    entries = [
+        {"prototype": prototype(routine, banner.prefix), "origin": routine.graph.origin}
+        for routine in program.routines
+        if routine.parameters is not None
+    ]
+    text = render(
+        "entries.h.j2",
+        banner=banner,
+        guard=f"{name.upper()}_H",
+        prime=program.field.prime,
+        entries=entries,
+        has_keccak=any(code.part == "keccak" for code in program.codes.values()),
+    )
+    return {f"{name}.h": text}

@@ -1,0 +1,169 @@
+"""Builds field arithmetic from the kernels at hand, sharing whatever was built before.
+
+A constant factor stays pending until something needs it. So signs vanish in squares and
+subtractions, and small factors reach the Hadamard that can absorb them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import prod
+
+from kummergen.ir import ops
+from kummergen.ir.graph import FE, SMALL, Kind, Node, Op, Origin, Value
+from kummergen.passes.menu import Menu
+
+LONGEST_SUM = 6  # additions that may stand in for a small factor
+WIDEST_SPECIAL = 32  # bits of a factor that may get a kernel of its own
+
+
+@dataclass(frozen=True)
+class Term:
+    """`factor` times `base`, or the constant `factor`. `origin` is where the factor came in."""
+
+    base: Value | None
+    factor: int = 1
+    origin: Origin | None = None
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.factor < 0 else 1
+
+
+def scaled_hadamard(factors: Sequence[int]) -> ops.Linear:
+    return ops.Linear(tuple(tuple(s * f for s, f in zip(r, factors)) for r in ops.HADAMARD.rows))
+
+
+class Arithmetic:
+    def __init__(self, menu: Menu, is_hot: bool, origin: Origin) -> None:
+        self.menu, self.is_hot, self.origin = menu, is_hot, origin
+        self.prime = menu.field.prime
+        self.nodes: list[Node] = []
+        self.maker: dict[Value, Node] = {}
+        self._known: dict[tuple[object, ...], tuple[Value, ...]] = {}
+
+    def emit(self, op: Op, args: Sequence[Value], kinds: Sequence[Kind]) -> tuple[Value, ...]:
+        commutes = op in (ops.Mul(), ops.ADD) or isinstance(op, ops.Logic)
+        key = (op, frozenset(args) if commutes else tuple(args), tuple(kinds))
+        if key not in self._known:
+            node = Node(op, tuple(args), tuple(map(Value, kinds)), self.origin)
+            self.nodes.append(node)
+            self.maker.update(dict.fromkeys(node.results, node))
+            self._known[key] = node.results
+        return self._known[key]
+
+    def _element(self, op: Op, *args: Value) -> Value:
+        return self.emit(op, args, (FE,))[0]
+
+    def constant(self, kind: Kind, value: int) -> Value:
+        return self.emit(ops.Constant(value), (), (kind,))[0]
+
+    def times(self, term: Term, factor: int) -> Term:
+        product = (term.factor * factor + self.prime // 2) % self.prime - self.prime // 2
+        origin = term.origin if abs(factor) == 1 else self.origin
+        return Term(term.base if product else None, product, origin)
+
+    def _is_small(self, term: Term) -> bool:
+        return abs(term.factor).bit_length() <= WIDEST_SPECIAL
+
+    def value(self, term: Term, kind: Kind = FE) -> Value:
+        """The term, computed."""
+        if term.base is None:
+            return self.constant(kind, term.factor % self.prime if kind == FE else term.factor)
+        outer, self.origin = self.origin, term.origin or self.origin
+        result = self._scaled(term.base, abs(term.factor)) if self._is_small(term) else None
+        if result is None:
+            result = self._element(ops.Mul(), term.base, self.value(Term(None, term.factor)))
+        elif term.factor < 0:
+            result = self._negated(result)
+        self.origin = outer
+        return result
+
+    def _split_sign(self, term: Term) -> tuple[int, Value]:
+        if term.base is None or not self._is_small(term):
+            return 1, self.value(term)
+        return term.sign, self.value(replace(term, factor=abs(term.factor)))
+
+    def _negated(self, x: Value) -> Value:
+        if x in self.maker and self.maker[x].op == ops.SUBTRACT:
+            return self._element(ops.SUBTRACT, *reversed(self.maker[x].args))
+        if self.menu.take_special(ops.NEGATE, (FE,), self.is_hot):
+            return self._element(ops.NEGATE, x)
+        return self._element(ops.SUBTRACT, self.constant(FE, 0), x)
+
+    def _scaled(self, x: Value, factor: int) -> Value | None:
+        """factor * x, if there is a better way than a full product."""
+        if factor <= 2:
+            return x if factor == 1 else self._element(ops.ADD, x, x)
+        general = self.menu.kernels(ops.MulSmall(), (FE, SMALL))
+        fits = bool(general) and factor <= general[0].inputs[1].bound
+        is_short_sum = factor.bit_length() + factor.bit_count() - 2 <= LONGEST_SUM
+        special = ops.Linear(((factor,),))
+        wanted = (self.is_hot and self.menu.profile.fuse) or not (fits or is_short_sum)
+        if self.menu.take_special(special, (FE,), wanted):
+            return self._element(special, x)
+        if fits:
+            return self._element(ops.MulSmall(), x, self.constant(SMALL, factor))
+        if not is_short_sum:
+            return None
+        result = x
+        for digit in f"{factor:b}"[1:]:
+            result = self._element(ops.ADD, result, result)
+            result = self._element(ops.ADD, result, x) if digit == "1" else result
+        return result
+
+    def multiply(self, a: Term, b: Term) -> Term:
+        if a.base is None or b.base is None:
+            return self.times(b, a.factor) if a.base is None else self.times(a, b.factor)
+        (s, x), (t, y) = self._split_sign(a), self._split_sign(b)
+        product = self._element(ops.Square(), x) if x is y else self._element(ops.Mul(), x, y)
+        return Term(product, s * t)
+
+    def add(self, a: Term, b: Term) -> Term:
+        if a.base is b.base and (a.base is None or a.factor == -b.factor):
+            return self.times(Term(a.base, a.factor + b.factor), 1)
+        if not a.factor or not b.factor:
+            return a if a.factor else b
+        (s, x), (t, y) = self._split_sign(a), self._split_sign(b)
+        if s == t:
+            return Term(self._element(ops.ADD, x, y), s)
+        x, y = (x, y) if s > 0 else (y, x)
+        if reverse := self._known.get((ops.SUBTRACT, (y, x), (FE,))):
+            return Term(reverse[0], -1)
+        return Term(self._element(ops.SUBTRACT, x, y))
+
+    def _butterfly(self, a: Term, b: Term) -> tuple[Term, Term]:
+        return self.add(a, b), self.add(a, self.times(b, -1))
+
+    def hadamard(self, terms: Sequence[Term]) -> list[Term]:
+        kinds, bases = (FE,) * 4, [term.base for term in terms if term.base is not None]
+        if len(bases) < 3 or not self.menu.kernels(ops.HADAMARD, kinds):
+            (s, d), (t, e) = self._butterfly(*terms[:2]), self._butterfly(*terms[2:])
+            return [*self._butterfly(s, t), *self._butterfly(d, e)]
+        fused = scaled_hadamard([term.factor for term in terms])
+        if len(bases) == 4 and all(map(self._is_small, terms)):
+            wanted = self.is_hot and self.menu.profile.fuse
+            if self.menu.take_special(fused, kinds, wanted):
+                return list(map(Term, self.emit(fused, bases, kinds)))
+        signs, values = map(list, zip(*map(self._split_sign, terms)))
+        if prod(signs) < 0:
+            if self.menu.take_special(scaled_hadamard(signs), kinds, self.is_hot):
+                return list(map(Term, self.emit(scaled_hadamard(signs), values, kinds)))
+            at = signs.index(-1)
+            signs[at], values[at] = 1, self._negated(values[at])
+        # An even number of minus signs only permutes the results, up to one common sign.
+        results, sign = self.emit(ops.HADAMARD, values, kinds), signs[0]
+        rows = scaled_hadamard([sign * s for s in signs]).rows
+        return [Term(results[ops.HADAMARD.rows.index(row)], sign) for row in rows]
+
+    def linear(self, rows: ops.Rows, terms: Sequence[Term]) -> list[Term]:
+        if factors := ops.hadamard_factors(rows):
+            return self.hadamard([self.times(term, f) for term, f in zip(terms, factors)])
+        results = []
+        for row in rows:
+            total = Term(None, 0)
+            for term, factor in zip(terms, row):
+                total = self.add(total, self.times(term, factor))
+            results.append(total)
+        return results

@@ -1,0 +1,86 @@
+"""Copies formulas into their callers, where that saves flash or the profile asks for it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kummergen.errors import InputError
+from kummergen.ir.graph import Call, Graph, Loop, Node, Value, reachable
+from kummergen.ir.ops import Constant
+from kummergen.language.tracing import MAX_OPERATIONS
+from kummergen.passes.edit import HOT, prune, run_counts, with_inner
+from kummergen.profile import Profile
+
+SHORT = 64  # the most operations that are copied for speed alone
+
+
+def _call_cost(graph: Graph) -> int:
+    """In operations: the call, and copies of about half of its arguments and results."""
+    return 1 + (len(graph.inputs) + len(graph.outputs)) // 2
+
+
+def _sizes(graphs: Sequence[Graph]) -> dict[Graph, int]:
+    sizes: dict[Graph, int] = {}
+    for graph in graphs:
+        sizes[graph] = 0
+        for node in graph.nodes:
+            if isinstance(node.op, Loop):
+                sizes[graph] += 2 + sizes[node.op.body]
+            elif isinstance(node.op, Call):
+                sizes[graph] += sizes[node.op.graph]
+            else:
+                sizes[graph] += not isinstance(node.op, Constant)
+    return sizes
+
+
+def _chosen(roots: Sequence[Graph], profile: Profile) -> set[Graph]:
+    graphs = list(reachable(roots))
+    sizes, runs = _sizes(graphs), run_counts(roots)
+    bodies = {n.op.body for graph in graphs for n in graph.nodes if isinstance(n.op, Loop)}
+    sites, chosen = Counter(roots), set[Graph]()
+    for graph in reversed(graphs):
+        count, size = sites[graph], sizes[graph]
+        saves_flash = size * (count - 1) <= _call_cost(graph) * count + 2
+        saves_time = profile.inline and runs[graph] >= HOT and size <= SHORT
+        by_default = graph.meaning is None and (saves_flash or saves_time)
+        if graph in bodies or (by_default if graph.inline is None else graph.inline):
+            chosen.add(graph)
+        for node in graph.nodes:
+            if isinstance(node.op, Call | Loop):
+                inner = node.op.graph if isinstance(node.op, Call) else node.op.body
+                sites[inner] += count if graph in chosen else 1
+    return chosen
+
+
+def inline(roots: Sequence[Graph], profile: Profile) -> list[Graph]:
+    chosen, done = _chosen(roots, profile), dict[Graph, Graph]()
+
+    def splice(graph: Graph, args: Sequence[Value], nodes: list[Node]) -> list[Value]:
+        values = dict(zip(graph.inputs, args, strict=True))
+        for node in graph.nodes:
+            op, operands = node.op, tuple(values[arg] for arg in node.args)
+            if isinstance(op, Call) and op.graph in chosen:
+                results = splice(op.graph, operands, nodes)
+            else:
+                if isinstance(op, Call | Loop):
+                    op = with_inner(op, flattened(op.graph if isinstance(op, Call) else op.body))
+                results = [Value(result.kind) for result in node.results]
+                nodes.append(Node(op, operands, tuple(results), node.origin))
+            values.update(zip(node.results, results))
+        if len(nodes) > MAX_OPERATIONS + MAX_OPERATIONS // 4:
+            raise InputError(
+                f"{graph.origin}: with the formulas that it calls, {graph.name} has more than "
+                f"{MAX_OPERATIONS:,} operations: use repeat(), ladder() or @formula(inline=False)"
+            )
+        return [values[output] for output in graph.outputs]
+
+    def flattened(graph: Graph) -> Graph:
+        if graph not in done:
+            nodes: list[Node] = []
+            outputs = splice(graph, graph.inputs, nodes)
+            done[graph] = prune(replace(graph, nodes=tuple(nodes), outputs=tuple(outputs)))
+        return done[graph]
+
+    return [flattened(root) for root in roots]

@@ -1,0 +1,38 @@
+"""Has a backend compile routines, and gathers all that they use into a program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from kummergen.ir.routine import Flash, Move, Routine, Run, flatten
+from kummergen.machine.code import Code, Data
+from kummergen.machine.kernel import Kernel
+from kummergen.targets.base import Backend, Program
+
+
+def link(routines: Sequence[Routine], backend: Backend, with_keccak: bool) -> Program:
+    kernels: dict[str, Kernel] = {}
+    codes: dict[str, Code] = {}
+    data: dict[str, Data] = {}
+
+    def add(new_codes: Iterable[Code], new_data: Iterable[Data] = ()) -> None:
+        for code in new_codes:
+            codes.setdefault(code.name, code)
+        for item in new_data:
+            assert data.setdefault(item.name, item).content == item.content, item.name
+
+    for routine in routines:
+        for step, _ in flatten(routine.steps):
+            if isinstance(step, Run):
+                kernel = step.kernel
+                known = kernels.setdefault(kernel.name, kernel)
+                assert known is kernel or known.op == kernel.op, f"two kernels named {kernel.name}"
+                add((*kernel.helpers, kernel.code), kernel.data)
+                add((), (at.data for at in step.pointers if isinstance(at, Flash)))
+            elif isinstance(step, Move) and isinstance(step.source, Flash):
+                add((), [step.source.data])
+    for routine in routines:
+        add(backend.compile(routine, codes))
+    if with_keccak:
+        add(*backend.keccak())
+    return Program(backend.field, (*kernels.values(),), (*routines,), codes, (*data.values(),))

@@ -1,0 +1,135 @@
+"""Lowers scheduled graphs to routines: kernels by range, then a plan, then addresses."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kummergen.field import Field
+from kummergen.ir import routine as steps
+from kummergen.ir.graph import SMALL, Call, Graph, reachable
+from kummergen.ir.routine import Address, Argument, Local, Move, Parameter, Routine, Shared, Slot
+from kummergen.passes.edit import HOT, run_counts
+from kummergen.passes.menu import Menu
+from kummergen.passes.plan import Action, At, Copy, Enter, Place, Turns, Use, Variable
+from kummergen.passes.planner import Planner
+from kummergen.passes.ranges import choose_kernels
+from kummergen.passes.slots import Layout, assign_slots, reach
+
+
+def lower(entries: Sequence[Graph], menu: Menu) -> list[Routine]:
+    """A routine for each entry and each graph that is still called, callees first."""
+    runs, graphs = run_counts(entries), list(reachable(entries))
+    called = {n.op.graph for graph in graphs for n in graph.nodes if isinstance(n.op, Call)}
+    routines: dict[Graph, Routine] = {}
+    below: dict[str, int] = {}
+    names: Counter[str] = Counter()
+    for graph in graphs:
+        if graph not in called and graph not in entries:
+            continue
+        planner = Planner(menu, lambda g: choose_kernels(g, menu, runs[g] >= HOT), routines)
+        plan = planner.subroutine(graph) if graph in called else planner.entry(graph)
+        layout = assign_slots(plan, below)
+        frame = _Frame(layout, menu.field)
+        routine = Routine(
+            name=_private_name(graph, names) if graph in called else graph.name,
+            graph=graph,
+            steps=frame.steps(plan.actions),
+            frame=frame.size,
+            shared=layout.shared * menu.field.size,
+            inputs=tuple(map(frame.shared, plan.inputs)),
+            outputs=tuple(map(frame.shared, plan.outputs)),
+            parameters=None if graph in called else _parameters(graph),
+            runs=runs[graph],
+        )
+        routines[graph], below[routine.name] = routine, reach(plan, layout, below) - layout.shared
+    return list(routines.values())
+
+
+def _private_name(graph: Graph, taken: Counter[str]) -> str:
+    name = re.sub("[^A-Za-z0-9]+", "_", graph.name).strip("_")
+    taken[name] += 1
+    return f"f{taken[name] if taken[name] > 1 else ''}_{name}"
+
+
+def _parameters(graph: Graph) -> tuple[Parameter, ...]:
+    names = ["out"] if len(graph.outputs) == 1 else [f"out{n}" for n in range(len(graph.outputs))]
+    outputs = [Parameter(n, v.kind, v.kind.length or 1, True) for n, v in zip(names, graph.outputs)]
+    return (*outputs, *(Parameter(v.name, v.kind, v.kind.length, False) for v in graph.inputs))
+
+
+class _Frame:
+    def __init__(self, layout: Layout, field: Field) -> None:
+        self.layout, self.cell, self.word = layout, field.size, field.size_of(SMALL)
+        self.first_word = (layout.depth - layout.shared) * self.cell
+        self.size = self.first_word + (max(layout.words.values(), default=-1) + 1) * self.word
+
+    def local(self, at: At) -> Local:
+        layout = self.layout
+        if at.variable in layout.words:
+            return Slot(self.first_word + layout.words[at.variable] * self.word + at.offset)
+        cell = layout.cells[at.variable]
+        if cell >= -layout.shared:
+            return Shared((cell + layout.shared) * self.cell + at.offset)
+        return Slot((cell + layout.depth) * self.cell + at.offset)
+
+    def shared(self, variable: Variable) -> Shared:
+        address = self.local(At(variable))
+        assert isinstance(address, Shared)
+        return address
+
+    def slot(self, variable: Variable) -> Slot:
+        address = self.local(At(variable))
+        assert isinstance(address, Slot)
+        return address
+
+    def address(self, place: Place) -> Address:
+        return self.local(place) if isinstance(place, At) else place
+
+    def step(self, action: Action) -> steps.Step:
+        match action:
+            case Copy(destination, source, length, origin):
+                return Move(self.address(destination), self.address(source), length, origin)
+            case Use(kernel, pointers, values, results):
+                return steps.Run(
+                    kernel,
+                    tuple(map(self.address, pointers)),
+                    tuple(self.local(v) if isinstance(v, At) else v for v in values),
+                    tuple(map(self.local, results)),
+                    action.origin,
+                )
+            case Enter(routine, area):
+                return steps.Invoke(routine, self.slot(area), action.origin)
+            case Turns(counter, high, low, body, origin):
+                return steps.Repeat(self.slot(counter), high, low, self.steps(body), origin)
+
+    def steps(self, actions: Sequence[Action]) -> tuple[steps.Step, ...]:
+        result: list[steps.Step] = []
+        for step in map(self.step, actions):
+            if isinstance(step, Move) and step.destination == step.source:
+                continue
+            result.append(step)
+            while len(result) > 1 and (joined := _joined(result[-2], result[-1])):
+                result[-2:] = [joined]
+        return tuple(result)
+
+
+def _joined(a: steps.Step, b: steps.Step) -> Move | None:
+    """One move for two of neighbouring bytes, unless its ends would overlap."""
+    if not (isinstance(a, Move) and isinstance(b, Move)):
+        return None
+
+    def after(address: Address, length: int) -> Address | None:
+        if isinstance(address, Slot | Shared | Argument):
+            return replace(address, offset=address.offset + length)
+        return None
+
+    for low, high in ((a, b), (b, a)):
+        ends, length = (low.destination, low.source), a.length + b.length
+        if (high.destination, high.source) == tuple(after(end, low.length) for end in ends):
+            offsets = [end.offset for end in ends if isinstance(end, Slot | Shared)]
+            if type(ends[0]) is not type(ends[1]) or abs(offsets[0] - offsets[1]) >= length:
+                return replace(low, length=length, origin=a.origin)
+    return None

@@ -1,0 +1,30 @@
+"""The kernels that a backend offers, and which of them a program has taken."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kummergen.ir.graph import Kind, Op
+from kummergen.machine.kernel import Kernel
+from kummergen.targets.base import Backend
+
+MOST_SPECIALS = 16  # each costs flash, and a formula may hold thousands of constants
+
+
+class Menu:
+    def __init__(self, backend: Backend) -> None:
+        self.backend, self.field, self.profile = backend, backend.field, backend.profile
+        self._kernels: dict[tuple[Op, tuple[Kind, ...]], Sequence[Kernel]] = {}
+        self._specials: set[Op] = set()
+
+    def kernels(self, op: Op, kinds: Sequence[Kind]) -> Sequence[Kernel]:
+        key = (op, tuple(kinds))
+        if key not in self._kernels:
+            self._kernels[key] = self.backend.kernels(*key)
+        return self._kernels[key]
+
+    def take_special(self, op: Op, kinds: Sequence[Kind], is_worth_flash: bool) -> bool:
+        """Whether to use an optional kernel: one that is paid for already, or worth adding."""
+        if is_worth_flash and len(self._specials) < MOST_SPECIALS and self.kernels(op, kinds):
+            self._specials.add(op)
+        return op in self._specials

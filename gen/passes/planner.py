@@ -1,0 +1,245 @@
+"""Turns a graph into a plan. Wherever a value must be at a certain place, it is copied there;
+slot assignment then removes the copies that it can."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from kummergen.ir import ops
+from kummergen.ir.graph import BIT, FE, SMALL, Call, Graph, Kind, Loop, Node, Origin, Value
+from kummergen.ir.routine import Argument, Flash, Routine
+from kummergen.machine.code import Data
+from kummergen.machine.kernel import InMemory, Kernel
+from kummergen.passes.edit import use_counts
+from kummergen.passes.menu import Menu
+from kummergen.passes.plan import At, Block, Copy, Enter, Place, Plan, Turns, Use, Variable
+
+Held = Variable | Argument | int  # where a value is now; an int is a constant
+
+
+class Planner:
+    def __init__(
+        self,
+        menu: Menu,
+        kernels: Callable[[Graph], Mapping[Node, Kernel]],
+        routines: Mapping[Graph, Routine],
+    ) -> None:
+        self.field, self.reads_flash = menu.field, menu.backend.reads_flash
+        self.kernels, self.routines = kernels, routines
+        self.plan = Plan()
+        self.actions = self.plan.actions
+        self.held: dict[Value, Held] = {}
+
+    def subroutine(self, graph: Graph) -> Plan:
+        self.plan.inputs = [self._variable(value.kind) for value in graph.inputs]
+        self._bind(graph.inputs, self.plan.inputs, graph.origin)
+        self._nodes(graph, graph.nodes)
+        self.plan.outputs = [self._copy_of(output, graph.origin) for output in graph.outputs]
+        return self.plan
+
+    def entry(self, graph: Graph) -> Plan:
+        """Inputs are fetched when needed. Outputs, which may lie on them, wait for the last."""
+        first = len(graph.outputs)
+        self.held.update((value, Argument(first + n)) for n, value in enumerate(graph.inputs))
+        uses = use_counts(graph)
+        joins = {
+            node.results[0]: node
+            for node in graph.nodes
+            if isinstance(node.op, ops.Join) and uses[node.results[0]] == 1
+        }
+
+        def pieces(value: Value, place: Argument) -> list[tuple[Value, Argument]]:
+            if value not in joins:
+                return [(value, place)]
+            result = []
+            for piece in joins[value].args:
+                result += pieces(piece, place)
+                place = replace(place, offset=place.offset + piece.kind.length)
+            unneeded.add(joins[value])
+            return result
+
+        unneeded: set[Node] = set()
+        parts = [part for n, out in enumerate(graph.outputs) for part in pieces(out, Argument(n))]
+        self._nodes(graph, [node for node in graph.nodes if node not in unneeded])
+        sources = [self._local(value, graph.origin) for value, _ in parts]
+        for (value, place), source in zip(parts, sources):
+            self.actions.append(Copy(place, source, value.kind.length or 1, graph.origin))
+        return self.plan
+
+    def _variable(self, kind: Kind) -> Variable:
+        return Variable(-(-self.field.size_of(kind) // self.field.size), kind in (BIT, SMALL))
+
+    def _flash(self, kind: Kind, value: int) -> Flash:
+        stored = value * self.field.radix % self.field.prime if kind == FE else value
+        content = stored.to_bytes(self.field.size_of(kind), "little")
+        name = f"const_{hashlib.sha256(content).hexdigest()[:12]}"
+        return Flash(Data(name, content, f"{stored:#x}"))
+
+    def _place(self, value: Value, offset: int = 0) -> Place:
+        match self.held[value]:
+            case int(constant):
+                length = self.field.size_of(value.kind) - offset
+                part = Kind("bytes", length) if offset else value.kind
+                return self._flash(part, constant >> 8 * offset)
+            case Argument(index, start):
+                return Argument(index, start + offset)
+            case variable:
+                return At(variable, offset)
+
+    def _assemble(self, parts: Sequence[tuple[Place, int]], into: Variable, origin: Origin) -> None:
+        length = sum(length for _, length in parts)
+        if padding := self.field.whole_words(length) - length:
+            parts = [*parts, (self._flash(Kind("bytes", padding), 0), padding)]
+        offset = 0
+        for source, length in parts:
+            self.actions.append(
+                Copy(At(into, offset), source, length, origin, keeps_rest=offset > 0)
+            )
+            offset += length
+
+    def _put(self, value: Value, into: Variable, origin: Origin, is_loan: bool = False) -> None:
+        source = self._place(value)
+        if isinstance(source, Argument):
+            self._assemble([(source, value.kind.length)], into, origin)
+        else:
+            size, is_whole = self.field.size_of(value.kind), isinstance(source, At)
+            self.actions.append(
+                Copy(At(into), source, size, origin, is_whole, is_loan and is_whole)
+            )
+
+    def _copy_of(self, value: Value, origin: Origin, is_loan: bool = False) -> Variable:
+        variable = self._variable(value.kind)
+        self._put(value, variable, origin, is_loan)
+        return variable
+
+    def _local(self, value: Value, origin: Origin) -> Place:
+        """The value in the frame or in flash."""
+        if isinstance(self.held[value], Argument):
+            self.held[value] = self._copy_of(value, origin)
+        return self._place(value)
+
+    def _bind(self, values: Sequence[Value], sources: Sequence[Variable], origin: Origin) -> None:
+        """Gives each value a variable of its own, so that it is free to move."""
+        for value, source in zip(values, sources, strict=True):
+            self.held[value] = source
+            self.held[value] = self._copy_of(value, origin)
+
+    def _nodes(self, graph: Graph, nodes: Sequence[Node]) -> None:
+        kernels = self.kernels(graph)
+        for node in nodes:
+            match node.op:
+                case ops.Constant(value):
+                    self.held[node.results[0]] = value
+                case ops.Slice(start, length):
+                    self._slice(node, self._place(node.args[0], start), length)
+                case ops.Join(lengths):
+                    variable = self.held[node.results[0]] = self._variable(node.results[0].kind)
+                    self._assemble(
+                        [*zip(map(self._place, node.args), lengths)], variable, node.origin
+                    )
+                case Call(callee):
+                    self._call(node, self.routines[callee])
+                case Loop():
+                    self._loop(node, node.op)
+                case _:
+                    self._kernel(node, kernels[node])
+
+    def _slice(self, node: Node, source: Place, length: int) -> None:
+        (result,) = node.results
+        if isinstance(source, Argument):
+            self.held[result] = source
+        else:
+            variable = self.held[result] = self._variable(result.kind)
+            self._assemble([(source, length)], variable, node.origin)
+
+    def _call(self, node: Node, routine: Routine) -> None:
+        area = Variable(routine.shared // self.field.size)
+        reads = tuple(self._copy_of(arg, node.origin) for arg in node.args)
+        writes = tuple(self._variable(result.kind) for result in node.results)
+        places = zip((*reads, *writes), (*routine.inputs, *routine.outputs))
+        self.plan.blocks.append({area: 0} | {v: at.offset // self.field.size for v, at in places})
+        self.actions.append(Enter(routine, area, reads, writes, node.origin))
+        self._bind(node.results, writes, node.origin)
+
+    def _loop(self, node: Node, loop: Loop) -> None:
+        body, origin, count = loop.body, node.origin, len(node.results)
+        for inner, outer in zip(body.inputs[1 + count :], node.args[count:], strict=True):
+            self._local(outer, origin)
+            self.held[inner] = self.held[outer]
+        carried = [self._copy_of(arg, origin) for arg in node.args[:count]]
+        counter = self.held[body.inputs[0]] = self._variable(SMALL)
+        outside, self.actions = self.actions, []
+        self._bind(body.inputs[1 : 1 + count], carried, origin)
+        self._nodes(body, body.nodes)
+        for output, variable in zip(body.outputs, carried):
+            self._put(output, variable, origin)
+        outside.append(Turns(counter, loop.high, loop.low, tuple(self.actions), origin))
+        self.actions = outside
+        self._bind(node.results, carried, origin)
+
+    def _kernel(self, node: Node, kernel: Kernel) -> None:
+        origin, size = node.origin, self.field.size
+        written = [port.place for port in kernel.outputs]
+        memory = {
+            p.place for p in (*kernel.inputs, *kernel.outputs) if isinstance(p.place, InMemory)
+        }
+        shared = [
+            sum(place.pointer == n for place in memory) > 1 for n in range(len(kernel.pointers))
+        ]
+        places: dict[InMemory, Place] = {}
+        values: list[int | At] = []
+        reads: list[list[Variable]] = []  # for each input
+        for arg, port in zip(node.args, kernel.inputs, strict=True):
+            source, place = self._local(arg, origin), port.place
+            own = [source.variable] if isinstance(source, At) else []
+            if not isinstance(place, InMemory):
+                held = self.held[arg]
+                values.append(held if isinstance(held, int) else At(own[0]))
+            elif place in written or shared[place.pointer] or not (own or self.reads_flash):
+                copy = self._copy_of(arg, origin, is_loan=place not in written)
+                places[place], own = At(copy), [copy] if place in written else [copy, *own]
+            else:
+                places[place] = source
+            reads.append(own)
+        writes, results = [], []
+        for result, place in zip(node.results, written, strict=True):
+            variable = self._variable(result.kind)
+            if isinstance(place, InMemory):
+                at = places.setdefault(place, At(variable))
+                assert isinstance(at, At)
+                variable = at.variable
+            else:
+                results.append(At(variable))
+            writes.append(variable)
+
+        blocks: list[Block] = [{} for _ in kernel.pointers]
+        pointers: dict[int, Place] = {}
+        for place, at in places.items():
+            pointers[place.pointer] = (
+                replace(at, offset=-place.offset) if isinstance(at, At) else at
+            )
+            if isinstance(at, At):
+                blocks[place.pointer][at.variable] = place.offset // size
+        self.plan.blocks += [block for block in blocks if len(block) > 1]
+        aliases = tuple(
+            (output, variable)
+            for o, output in enumerate(writes)
+            for variable in dict.fromkeys(v for own in reads for v in own)
+            if (variable.is_word and output.is_word)
+            or all((o, i) in kernel.aliases for i, own in enumerate(reads) if variable in own)
+        )
+        self.actions.append(
+            Use(
+                kernel,
+                tuple(pointers[n] for n in range(len(kernel.pointers))),
+                tuple(values),
+                tuple(results),
+                tuple(variable for own in reads for variable in own),
+                tuple(writes),
+                aliases,
+                origin,
+            )
+        )
+        self._bind(node.results, writes, origin)

@@ -1,0 +1,54 @@
+"""Range analysis: picks the quickest kernel for each node that the bounds allow."""
+
+from __future__ import annotations
+
+from kummergen.errors import CheckError
+from kummergen.ir import ops
+from kummergen.ir.graph import FE, Call, Graph, Loop, Node, Value
+from kummergen.machine.kernel import Kernel
+from kummergen.passes.menu import Menu
+
+NEEDS_NO_KERNEL = (ops.Constant, ops.Slice, ops.Join, Call, Loop)
+
+
+def kernel_cycles(kernel: Kernel) -> int:
+    codes = (kernel.code, *kernel.helpers)
+    return sum(i.runs * i.opcode.cycles for code in codes for i in code.instructions)
+
+
+def choose_kernels(graph: Graph, menu: Menu, is_hot: bool) -> dict[Node, Kernel]:
+    """Values that enter or leave the graph keep to the field's own bound. Inside it, a value
+    may be as large as the first kernel of each of its users can take."""
+    field = menu.field
+    offers = {
+        node: menu.kernels(node.op, [arg.kind for arg in node.args])
+        for node in graph.nodes
+        if not isinstance(node.op, NEEDS_NO_KERNEL)
+    }
+    limits = dict.fromkeys(graph.outputs, field.bound)
+    for node in graph.nodes:
+        if node in offers and not offers[node]:
+            raise CheckError(f"{node.origin}: the target has no kernel for {node.op.name}")
+        for n, arg in enumerate(node.args):
+            limit = offers[node][0].inputs[n].bound if node in offers else field.bound
+            limits[arg] = min(limits.get(arg, limit), limit)
+
+    bounds: dict[Value, int] = {}
+
+    def fits(node: Node, kernel: Kernel) -> bool:
+        taken = [(bounds.get(a, field.bound), p.bound) for a, p in zip(node.args, kernel.inputs)]
+        given = [(p.bound, limits.get(r, p.bound)) for r, p in zip(node.results, kernel.outputs)]
+        values = (*node.args, *node.results)
+        return all(a <= b for value, (a, b) in zip(values, taken + given) if value.kind == FE)
+
+    chosen: dict[Node, Kernel] = {}
+    for node in graph.nodes:
+        if isinstance(node.op, ops.Constant):
+            bounds[node.results[0]] = field.prime - 1
+        if node in offers:
+            fitting = [k for k in offers[node][: None if is_hot else 1] if fits(node, k)]
+            if not fitting:
+                raise CheckError(f"{node.origin}: {offers[node][0].name} breaks the field's range")
+            chosen[node] = min(fitting, key=kernel_cycles) if fitting[1:] else fitting[0]
+            bounds.update((r, port.bound) for r, port in zip(node.results, chosen[node].outputs))
+    return chosen

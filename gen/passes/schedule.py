@@ -1,0 +1,143 @@
+"""Orders nodes so that few values are alive at once: each one costs stack."""
+
+from __future__ import annotations
+
+import heapq
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from kummergen.field import Field
+from kummergen.ir import ops
+from kummergen.ir.graph import Graph, Node, Value, inner_graph
+from kummergen.machine.code import ENTRY
+
+SEARCHED = 500  # graphs of up to this many nodes are also improved by trial
+TRIALS_A_NODE = 12
+
+
+class Scheduler:
+    """Remembers each graph's peak, which its callers must have room for."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        self.peaks: dict[Graph, int] = {}
+
+    def __call__(self, graph: Graph, runs: int) -> Graph:
+        stored = {
+            r for node in graph.nodes if isinstance(node.op, ops.Constant) for r in node.results
+        }
+        if graph.name.startswith(ENTRY):
+            stored.update(graph.inputs)
+        values = [*graph.inputs, *(result for node in graph.nodes for result in node.results)]
+        sizes = {v: 0 if v in stored else self.field.size_of(v.kind) for v in values}
+        constants = [node for node in graph.nodes if isinstance(node.op, ops.Constant)]
+        nodes = [node for node in graph.nodes if not isinstance(node.op, ops.Constant)]
+        problem = _Problem(graph, nodes, sizes, self.peaks)
+        best = min((nodes, problem.greedy(), problem.on_demand()), key=problem.cost)
+        if len(nodes) <= SEARCHED:
+            best = problem.improved(best)
+        result = replace(graph, nodes=(*constants, *best))
+        self.peaks[result] = problem.cost(best)[0]
+        return result
+
+
+class _Problem:
+    def __init__(
+        self,
+        graph: Graph,
+        nodes: Sequence[Node],
+        sizes: Mapping[Value, int],
+        peaks: Mapping[Graph, int],
+    ) -> None:
+        self.graph, self.nodes, self.sizes = graph, nodes, sizes
+        self.maker = {result: node for node in nodes for result in node.results}
+        self.args = {node: list(dict.fromkeys(node.args)) for node in nodes}
+        self.users: dict[Value, list[Node]] = defaultdict(list)
+        for node in nodes:
+            for arg in self.args[node]:
+                self.users[arg].append(node)
+        self.uses = Counter({value: len(users) for value, users in self.users.items()})
+        self.uses.update(graph.outputs)
+        self.made = {n: sum(sizes[r] for r in n.results if self.uses[r]) for n in nodes}
+        self.needs = {
+            node: max(self.made[node], peaks[inner] if (inner := inner_graph(node.op)) else 0)
+            for node in nodes
+        }
+
+    def _heights(self, order: Sequence[Node]) -> Iterator[int]:
+        left, sizes = dict(self.uses), self.sizes
+        live = sum(sizes[value] for value in self.graph.inputs if value in left)
+        yield live
+        for node in order:
+            for arg in self.args[node]:
+                left[arg] -= 1
+                if not left[arg]:
+                    live -= sizes[arg]
+            yield live + self.needs[node]
+            live += self.made[node]
+
+    def cost(self, order: Sequence[Node]) -> tuple[int, int]:
+        """The most bytes alive, and for how many steps."""
+        heights = list(self._heights(order))
+        return max(heights), heights.count(max(heights))
+
+    def _makers(self, node: Node) -> list[Node]:
+        return list(dict.fromkeys(self.maker[arg] for arg in node.args if arg in self.maker))
+
+    def on_demand(self) -> list[Node]:
+        """Each node just before its first user."""
+        done: dict[Node, None] = {}
+        stack = [self.maker[out] for out in reversed(self.graph.outputs) if out in self.maker]
+        while stack:
+            if missing := [maker for maker in self._makers(stack[-1]) if maker not in done]:
+                stack += reversed(missing)
+            else:
+                done[stack.pop()] = None
+        return list(done)
+
+    def greedy(self) -> list[Node]:
+        """As written, but a node that frees as much as it takes goes as soon as it can."""
+        position = {node: n for n, node in enumerate(self.nodes)}
+        waiting = {node: len(self._makers(node)) for node in self.nodes}
+        left, done, ready = dict(self.uses), dict[Node, None](), list[tuple[bool, int]]()
+
+        def offer(node: Node) -> None:
+            if node not in done and not waiting[node]:
+                freed = sum(self.sizes[arg] for arg in self.args[node] if left[arg] == 1)
+                heapq.heappush(ready, (freed < self.needs[node], position[node]))
+
+        for node in self.nodes:
+            offer(node)
+        while ready:
+            node = self.nodes[heapq.heappop(ready)[1]]
+            if node in done:
+                continue
+            done[node] = None
+            for user in dict.fromkeys(u for result in node.results for u in self.users[result]):
+                waiting[user] -= 1
+                offer(user)
+            for arg in self.args[node]:
+                left[arg] -= 1
+                for user in self.users[arg] if left[arg] == 1 else ():
+                    offer(user)
+        return list(done)
+
+    def improved(self, start: list[Node]) -> list[Node]:
+        """Moves single nodes at random, within their dependencies, while no worse."""
+        if len(start) < 4:
+            return start
+        chance, order, cost = random.Random(0), start, self.cost(start)
+        best, least = start, cost[0]
+        for _ in range(min(TRIALS_A_NODE * len(start), 150_000 // len(start))):
+            trial = list(order)
+            node = trial.pop(chance.randrange(len(trial)))
+            earliest = max((trial.index(maker) + 1 for maker in self._makers(node)), default=0)
+            users = [trial.index(user) for result in node.results for user in self.users[result]]
+            trial.insert(chance.choice((earliest, min(users, default=len(trial)))), node)
+            if (trial_cost := self.cost(trial)) <= cost:
+                order, cost = trial, trial_cost
+                if cost[0] < least:
+                    best, least = order, cost[0]
+        return best

@@ -1,0 +1,57 @@
+"""Spells out what no kernel does: powers, inverses, and the field's radix."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from kummergen.field import Field
+from kummergen.integers.inversion import divsteps_inverse
+from kummergen.ir import ops
+from kummergen.ir.graph import FE, Call, Graph, Node, Value
+from kummergen.language.powers import power_graph
+from kummergen.profile import Profile
+
+
+def spell_powers(graph: Graph, profile: Profile) -> Graph:
+    constants: dict[Value, int] = {}
+
+    def spelled(node: Node) -> Node:
+        op, prime = node.op, graph.prime
+        if isinstance(op, ops.Constant):
+            constants[node.results[0]] = op.value
+        if not isinstance(op, ops.Power | ops.Invert):
+            return node
+        if node.args[0] in constants:
+            (value,) = op.apply(prime, [constants[node.args[0]]])
+            return spelled(replace(node, op=ops.Constant(value), args=()))
+        if isinstance(op, ops.Power):
+            return replace(node, op=Call(power_graph(prime, op.exponent)))
+        by_divsteps = divsteps_inverse(prime) if profile.inversion == "divsteps" else None
+        return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2)))
+
+    return replace(graph, nodes=tuple(map(spelled, graph.nodes)))
+
+
+def spell_radix(graph: Graph, field: Field) -> Graph:
+    """Multiplies by the radix on the way in, and divides on the way out."""
+    radix = field.radix % field.prime
+    if radix == 1:
+        return graph
+    nodes: list[Node] = []
+    for node in graph.nodes:
+        factor, middle, origin = Value(FE), Value(FE), node.origin
+        if isinstance(node.op, ops.FromBytes):
+            nodes += [
+                Node(ops.FromBytes(field.radix), node.args, (middle,), origin),
+                Node(ops.Constant(radix), (), (factor,), origin),
+                Node(ops.Mul(), (middle, factor), node.results, origin),
+            ]
+        elif isinstance(node.op, ops.Canonical):
+            nodes += [
+                Node(ops.Constant(pow(radix, -1, field.prime)), (), (factor,), origin),
+                Node(ops.Mul(), (*node.args, factor), (middle,), origin),
+                Node(ops.Canonical(field.radix), (middle,), node.results, origin),
+            ]
+        else:
+            nodes.append(node)
+    return replace(graph, nodes=tuple(nodes))

@@ -1,0 +1,123 @@
+"""From a request to files: load and trace, check, compile, emit."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kummergen.build import DEFAULT_CURVE, DEFAULT_PREFIX, FEATURES, Build, Request
+from kummergen.choices import Choices
+from kummergen.compiler import compile_entries as compile_entries
+from kummergen.compiler import optimise
+from kummergen.documents import Source
+from kummergen.emit.header import header_file
+from kummergen.emit.templates import comment_text
+from kummergen.errors import InputError
+from kummergen.formulas.curve import load_curve
+from kummergen.formulas.library import library
+from kummergen.ir.graph import Graph
+from kummergen.language import loader
+from kummergen.machine.code import ENTRY, stack_depth
+from kummergen.passes.entry import as_entry
+from kummergen.passes.menu import Menu
+from kummergen.profile import Profile, load_profile
+from kummergen.targets import find_target
+from kummergen.targets.base import Banner, Program, Target
+from kummergen.tuning import saved_choices
+
+Transform = Callable[[Graph], Graph]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is to be compiled. `check` runs its symbolic checks, before and after the passes."""
+
+    prime: int
+    graphs: tuple[Graph, ...]
+    features: tuple[str, ...]
+    check: Callable[[Transform], Sequence[object]]
+
+
+def load_subject(request: Request, profile: Profile) -> Subject:
+    if request.formulas is not None and request.prime is not None:
+        loader.check_prime(request.prime)
+        formulas = loader.exported(loader.load_module(request.formulas))
+        return Subject(
+            request.prime, loader.trace_exports(formulas, request.prime), (), lambda t: []
+        )
+    curve = load_curve(request.curve)
+    possible = FEATURES if getattr(curve, "can_sign", False) else ("dh",)
+    wanted = possible if request.features is None else request.features
+    if not wanted or not set(wanted) <= set(FEATURES):
+        raise InputError(f"features are one or more of {', '.join(FEATURES)}")
+    if not set(wanted) <= set(possible):
+        raise InputError(f"signatures are for the curve {DEFAULT_CURVE} alone: use --features dh")
+    features = tuple(feature for feature in FEATURES if feature in wanted)
+    entries = library(curve, profile, features)
+    return Subject(curve.prime, entries.entries, features, lambda t: [])
+
+
+def build(
+    request: Request,
+    *,
+    check: bool = True,
+    subject: Subject | None = None,
+    tuning: Mapping[str, int] | None = None,
+) -> Build:
+    """Without `check`, the identities are skipped; the passes are still checked."""
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", request.prefix):
+        raise InputError(
+            f"the prefix {request.prefix!r} must be a C name that starts with a letter"
+        )
+    target, profile = find_target(request.target), load_profile(request.target, request.profile)
+    subject = subject or load_subject(request, profile)
+    saved = saved_choices(target.name, profile.name, subject.prime) if tuning is None else tuning
+    backends = target.backends(subject.prime, profile, Choices(saved))
+    if check:
+        menu = Menu(backends[0])
+        subject.check(lambda graph: optimise([graph], menu)[0])
+    hashes = not {"sign", "verify"}.isdisjoint(subject.features)
+    programs = tuple(compile_entries(subject.graphs, backend, hashes) for backend in backends)
+    _check_fits(programs[0], target)
+    banner = Banner(request.prefix, comment_text(_command(request)), request.guarded)
+    header = f"{request.prefix}_core" if subject.features else request.prefix
+    files = {**target.files(programs, banner), **header_file(header, programs[0], banner)}
+    traced = tuple(map(as_entry, subject.graphs))
+    return Build(request, target, profile, subject.features, traced, programs, files)
+
+
+def _check_fits(program: Program, target: Target) -> None:
+    stack = max(
+        stack_depth(name, program.codes) for name in program.codes if name.startswith(ENTRY)
+    )
+    for need, limit, memory, cure in (
+        (program.flash, target.flash_limit, "flash", "use loops, or @formula(inline=False)"),
+        (stack, target.ram_limit, "RAM", "keep fewer values alive at once"),
+    ):
+        if limit is not None and need > limit:
+            raise InputError(
+                f"this needs {need:,} bytes of {memory}, and the largest {target.name} part "
+                f"has {limit:,}: {cure}"
+            )
+
+
+def _command(request: Request) -> str:
+    """The command that gives these files. It names users' files without their folders."""
+
+    def name(given: str | Source) -> str:
+        return given if isinstance(given, str) else Path(given.name).name
+
+    options = {
+        "--curve": request.curve != DEFAULT_CURVE and name(request.curve),
+        "--formulas": request.formulas and name(request.formulas),
+        "--prime": request.prime and hex(request.prime),
+        "--features": request.features and ",".join(request.features),
+        "--prefix": request.prefix != DEFAULT_PREFIX and request.prefix,
+    }
+    extra = [word for flag, value in options.items() if value for word in (flag, str(value))]
+    verb = "export" if extra or isinstance(request.profile, Source) else "generate"
+    chosen = ["--target", request.target, "--profile", name(request.profile)]
+    return shlex.join(["kummergen", verb, *chosen, *extra])
