@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from kummergen.integers.ops import SIGN_BIT, CombDigit, TableEntry, Tables, whole_blocks
+from kummergen.integers.ops import DIGIT, SIGN_BIT, CombDigit, TableEntry, Tables
 from kummergen.integers.scalars import resized
-from kummergen.ir.graph import FE, byte_string
+from kummergen.ir.graph import FE
 from kummergen.language.values import Bit, Bytes, Fe, Small, primitive
 
 
@@ -15,7 +15,7 @@ class Comb:
     """Writes an odd k below 2^bits as the sum of ±2^row * multiple(table, entry), with one term
     for each table and row."""
 
-    teeth: int  # 1 to 8
+    teeth: int  # 2 to 8
     tables: int
     rows: int
 
@@ -38,11 +38,11 @@ class Comb:
 
     def recode(self, odd: Bytes) -> Bytes:
         """What `digit` reads: k + 2^bits, whose bit i + 1 says if 2^i is added or subtracted."""
-        return resized(odd, whole_blocks(self.bits // 8 + 1)).set_bits(self.bits)
+        return resized(odd, self._digit.length).set_bits(self.bits)
 
     def digit(self, recoded: Bytes, table: Small | int, row: Small | int) -> Bytes:
         args = (recoded, Small.of(table), Small.of(row))
-        digit: Bytes = primitive(self._digit, args, byte_string(1))[0]
+        digit: Bytes = primitive(self._digit, args, DIGIT)[0]
         return digit
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kummergen.ir.graph import Op
+from kummergen.ir.graph import Op, byte_string
 
 BLOCK = 4
 
@@ -57,12 +57,13 @@ class HornerStep(Op):
         return (total % 256**self.length,)
 
 
-SIGN_BIT = 7  # of a comb's digit; the bits below it number the entry
+DIGIT = byte_string(1)  # of a comb
+SIGN_BIT = 7  # of a digit; the bits below it number the entry
 
 
 @dataclass(frozen=True)
 class CombDigit(Op):
-    """Bytes, Small table, Small row -> Bytes[1]. Table and row are public and in range.
+    """Bytes[length], Small table, Small row -> a digit. The Smalls are public and in range.
 
     Each tooth is the bit just above its position. SIGN_BIT is set if the top
     tooth is clear, and bit i is set if tooth i equals the top one.
@@ -71,6 +72,11 @@ class CombDigit(Op):
     teeth: int
     tables: int
     rows: int
+
+    @property
+    def length(self) -> int:
+        """With a spare word of any size, since a kernel reads two at each tooth."""
+        return 8 * (self.teeth * self.tables * self.rows // 64 + 2)
 
     def positions(self, table: int, row: int) -> list[int]:
         return [row + self.rows * (table + self.tables * i) for i in range(self.teeth)]
@@ -85,7 +91,7 @@ Tables = tuple[tuple[tuple[int, ...], ...], ...]  # by table, entry and coordina
 
 @dataclass(frozen=True)
 class TableEntry(Op):
-    """Small table, Bytes[1] digit -> an entry's Fe... The table's number is public and in range.
+    """Small table, digit -> an entry's Fe... The table's number is public and in range.
 
     Each table has a power of two of entries, and the digit counts modulo that. If the digit is
     `secret` the whole table is scanned; otherwise it is public, and the entry is fetched.
@@ -94,6 +100,69 @@ class TableEntry(Op):
     tables: Tables = field(repr=False)
     secret: bool
 
+    @property
+    def entries(self) -> int:
+        return len(self.tables[0])
+
+    @property
+    def coordinates(self) -> int:
+        return len(self.tables[0][0])
+
     def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
-        entries = self.tables[args[0]]
-        return tuple(x % prime for x in entries[args[1] % len(entries)])
+        return tuple(x % prime for x in self.tables[args[0]][args[1] % self.entries])
+
+
+# A pair holds two signed numbers, each plus 2^(NUMBER_BITS - 1), at the foot of its own half.
+NUMBER_BITS, NUMBER_SPACE = 136, 24
+PAIR = byte_string(2 * NUMBER_SPACE)
+# A matrix has two rows of two 16-bit entries, each a sign bit above a magnitude, and then the
+# 16 bits of -(delta + 1/2). All its other bytes are 0.
+ROW_SPACE, DELTA_AT = 8, 14
+MATRIX = byte_string(16)
+ENTRY_BITS = 16
+STEPS = ENTRY_BITS - 2  # a row's magnitudes add up to at most 2^STEPS
+
+
+def _bits(string: int, at: int, count: int) -> int:
+    return string >> 8 * at & (1 << count) - 1
+
+
+@dataclass(frozen=True)
+class Divsteps(Op):
+    """The pair (f, g), a matrix for its delta -> the matrix of STEPS divsteps, times 2^STEPS."""
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        f, g = (_bits(args[0], at, ENTRY_BITS) for at in (0, NUMBER_SPACE))
+        zeta, sign = _bits(args[1], DELTA_AT, ENTRY_BITS), 1 << ENTRY_BITS - 1
+        u, v, q, r = 1, 0, 0, 1
+        for _ in range(STEPS):
+            if g & 1 and zeta & sign:
+                zeta, f, g, u, v, q, r = ~zeta, g, g - f, q, r, q - u, r - v
+            elif g & 1:
+                g, q, r = g + f, q + u, r + v
+            zeta, g, u, v = (zeta - 1) % (2 * sign), g >> 1, 2 * u, 2 * v
+        u, v, q, r = (abs(x) + sign * (x < 0) for x in (u, v, q, r))
+        first, second = u + (v << ENTRY_BITS), q + (r << ENTRY_BITS)
+        return (first + (second << 8 * ROW_SPACE) + (zeta << 8 * DELTA_AT),)
+
+
+@dataclass(frozen=True)
+class Transition(Op):
+    """A pair, a matrix -> their product divided by 2^STEPS modulo 2^k - 1, wrapped round.
+
+    The low bits of each sum are rotated to the top. If they are 0, the division is exact.
+    """
+
+    k: int
+
+    def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
+        pair, matrix = args
+        offset, sign, result = 1 << NUMBER_BITS - 1, 1 << ENTRY_BITS - 1, 0
+        x, y = (_bits(pair, at, NUMBER_BITS) - offset for at in (0, NUMBER_SPACE))
+        for row in range(2):
+            entries = (_bits(matrix, row * ROW_SPACE + at, ENTRY_BITS) for at in (0, 2))
+            u, v = (sign - entry if entry & sign else entry for entry in entries)
+            high, low = divmod(u * x + v * y, 1 << STEPS)
+            number = (high + (low << self.k - STEPS) + offset) % (2 * offset)
+            result += number << 8 * NUMBER_SPACE * row
+        return (result,)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from kummergen.ir.graph import BIT, Kind, Op
 from kummergen.kernels.multiword import Multiword
@@ -29,9 +30,16 @@ class Draft:
         most = self.field.bound_of(kind) if bound is None else bound
         return Port(kind, InMemory(pointer, offset), self.field.size_of(kind), most)
 
-    def read(self, kind: Kind, pointer: int, bound: int | None = None, offset: int = 0) -> Number:
+    def read(
+        self,
+        kind: Kind,
+        pointer: int,
+        bound: int | None = None,
+        offset: int = 0,
+        public: bool = False,
+    ) -> Number:
         """The next input, in memory."""
-        self.inputs.append(self._port(kind, pointer, offset, bound))
+        self.inputs.append(replace(self._port(kind, pointer, offset, bound), public=public))
         return self.m.at(self.pointers[pointer], self.inputs[-1].bound, offset)
 
     def receive(self, kind: Kind, bound: int | None = None, public: bool = False) -> Number:

@@ -1,0 +1,112 @@
+"""The kernels that find a comb's digit and read its entry from flash."""
+
+from __future__ import annotations
+
+from hashlib import sha256
+
+from kummergen.field import Field
+from kummergen.integers.ops import DIGIT, SIGN_BIT, CombDigit, TableEntry
+from kummergen.ir.graph import FE, SMALL, Kind
+from kummergen.kernels.draft import Draft
+from kummergen.kernels.number import Number
+from kummergen.kernels.products import multiply_add
+from kummergen.machine.code import Data
+from kummergen.machine.kernel import Kernel
+from kummergen.machine.words import Pointer
+from kummergen.targets.base import Backend
+
+ENTRIES_A_TURN = (4, 8, 2, 1, 16, 32)
+
+
+def _advance(draft: Draft, pointer: Pointer, distance: Number) -> None:
+    if distance.bound:
+        draft.words.advance(pointer, [draft.m.word(distance, i) for i in range(len(distance))])
+
+
+def digit_kernel(backend: Backend, op: CombDigit, kind: Kind) -> Kernel:
+    draft = Draft(backend, 2)
+    words, m, (out, string) = draft.words, draft.m, draft.pointers
+    bits = draft.read(kind, 1)
+    table = draft.receive(SMALL, op.tables - 1, public=True)
+    row = draft.receive(SMALL, op.rows - 1, public=True)
+    first = multiply_add(m, table, m.constant(op.rows), row)
+    index = m.shift_right(first, m.bits.bit_length() - 1)
+    _advance(draft, string, m.shift_left(index, backend.field.word.bit_length() - 1))
+    digit = words.constant(0)
+    for tooth, position in enumerate(op.positions(0, 0)):
+        whole, rest = divmod(position + 1, m.bits)
+        assert whole + index.bound + 1 < len(bits), "the string is too short"
+        window = words.shift_right(m.word(bits, whole), rest)
+        if rest:
+            window = words.or_(window, words.shift_left(m.word(bits, whole + 1), m.bits - rest))
+        bit = words.bit_of(window, m.word(first))
+        if tooth < op.teeth - 1:
+            digit = words.or_(digit, words.shift_left(bit, tooth))
+    flips, _ = words.subtract(bit, 1)
+    words.store(out, 0, words.xor(digit, words.and_(flips, 1 << SIGN_BIT | (1 << op.teeth - 1) - 1)))
+    draft.wrote(DIGIT)
+    name = f"table_digit_{op.teeth}_{op.tables}_{op.rows}"
+    return draft.finish(name, "the comb's digit for a table and a row", op)
+
+
+def table_data(op: TableEntry, field: Field) -> Data:
+    """By table, coordinate and entry, so that a scan reads straight through."""
+    content = b"".join(
+        (x * field.radix % field.prime).to_bytes(field.size, "little")
+        for entries in op.tables
+        for coordinate in zip(*entries)
+        for x in coordinate
+    )
+    summary = f"{len(op.tables)} tables, each by coordinate and then by its {op.entries} entries"
+    return Data(f"table_{sha256(content).hexdigest()[:8]}", content, summary)
+
+
+def _open_table(draft: Draft, op: TableEntry, data: Data) -> tuple[Pointer, Number]:
+    """Declares the ports, and gives the table's start and the entry's number."""
+    m = draft.m
+    table = draft.receive(SMALL, len(op.tables) - 1, public=True)
+    digit = draft.read(DIGIT, 1, public=not op.secret)
+    for n in range(op.coordinates):
+        draft.wrote(FE, 0, draft.field.prime - 1, n * draft.field.size)
+    entry = m.low_bits(m.fetch(digit), op.entries.bit_length() - 1)
+    start = draft.words.table(data)
+    _advance(draft, start, multiply_add(m, table, m.constant(len(data.content) // len(op.tables))))
+    return start, entry
+
+
+def scan_kernel(backend: Backend, op: TableEntry) -> Kernel:
+    draft, data = Draft(backend, 2), table_data(op, backend.field)
+    words, out, size = draft.words, draft.pointers[0], backend.field.size
+    offsets = range(0, size, backend.field.word)
+    choice = backend.choices.pick("table_scan.unroll", len(ENTRIES_A_TURN))
+    unroll = min(op.entries, ENTRIES_A_TURN[choice])
+    table, entry = _open_table(draft, op, data)
+    with words.repeat(op.coordinates):
+        found = [words.variable(0) for _ in offsets]
+        ahead = words.variable(draft.m.word(entry))
+        with words.repeat(op.entries // unroll):
+            for n in range(unroll):
+                fewer, is_here = words.subtract(ahead, 1)
+                words.assign(ahead, fewer)
+                mask = words.carry_mask(is_here)
+                for word, offset in zip(found, offsets):
+                    masked = words.and_(words.load(table, n * size + offset), mask)
+                    words.assign(word, words.or_(word, masked))
+            words.advance(table, unroll * size)
+        for word, offset in zip(found, offsets):
+            words.store(out, offset, word)
+        words.advance(out, size)
+    return draft.finish(f"{data.name}_scan", "a secret entry, by masks over the whole table", op)
+
+
+def fetch_kernel(backend: Backend, op: TableEntry) -> Kernel:
+    draft, data = Draft(backend, 2), table_data(op, backend.field)
+    words, out, size = draft.words, draft.pointers[0], backend.field.size
+    table, entry = _open_table(draft, op, data)
+    _advance(draft, table, multiply_add(draft.m, entry, draft.m.constant(size)))
+    with words.repeat(op.coordinates):
+        for offset in range(0, size, backend.field.word):
+            words.store(out, offset, words.load(table, offset))
+        words.advance(table, op.entries * size)
+        words.advance(out, size)
+    return draft.finish(f"{data.name}_fetch", "a public entry", op)
