@@ -89,7 +89,9 @@ def steps_kernel(backend: Backend, op: Divsteps) -> Kernel:
 def _merge(m: Multiword, a: Number, b: Number) -> Number:
     """The sum of two numbers that have no set bit in common."""
     pairs = [(m.term(a, i), m.term(b, i)) for i in range(max(len(a), len(b)))]
-    return m.number([x if y == 0 else y if isinstance(x, int) else m.words.or_(x, y) for x, y in pairs])
+    return m.number(
+        [x if y == 0 else y if isinstance(x, int) else m.words.or_(x, y) for x, y in pairs]
+    )
 
 
 def _unpack(m: Multiword, row: Number) -> Number:

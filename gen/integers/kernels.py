@@ -20,7 +20,7 @@ def integer_kernels(backend: Backend, op: Op, kinds: tuple[Kind, ...]) -> Sequen
             return [scalar_kernels.horner_kernel(backend, op, *kinds)]
         case ops.CombDigit():
             return [table_kernels.digit_kernel(backend, op, kinds[0])]
-        case ops.TableEntry(secret=True):
+        case ops.TableEntry() if op.secret:
             return [table_kernels.scan_kernel(backend, op)]
         case ops.TableEntry():
             return [table_kernels.fetch_kernel(backend, op)]

@@ -12,7 +12,7 @@ from kummergen.kernels.number import Number
 from kummergen.kernels.products import multiply_add
 from kummergen.machine.code import Data
 from kummergen.machine.kernel import Kernel
-from kummergen.machine.words import Pointer
+from kummergen.machine.words import Carry, Pointer, Word, Words
 from kummergen.targets.base import Backend
 
 ENTRIES_A_TURN = (4, 8, 2, 1, 16, 32)
@@ -21,6 +21,16 @@ ENTRIES_A_TURN = (4, 8, 2, 1, 16, 32)
 def _advance(draft: Draft, pointer: Pointer, distance: Number) -> None:
     if distance.bound:
         draft.words.advance(pointer, [draft.m.word(distance, i) for i in range(len(distance))])
+
+
+def _power_of_two(words: Words, exponent: Word) -> Word:
+    """The exponent counts modulo the word's size."""
+    power, _ = words.add(words.and_(exponent, 1), 1)
+    for step in range(1, words.bits.bit_length() - 1):
+        bit = words.and_(words.shift_right(exponent, step), 1)
+        factor, _ = words.add(words.multiply_low(bit, (1 << (1 << step)) - 1), 1)
+        power = words.multiply_low(power, factor)
+    return power
 
 
 def digit_kernel(backend: Backend, op: CombDigit, kind: Kind) -> Kernel:
@@ -32,18 +42,24 @@ def digit_kernel(backend: Backend, op: CombDigit, kind: Kind) -> Kernel:
     first = multiply_add(m, table, m.constant(op.rows), row)
     index = m.shift_right(first, m.bits.bit_length() - 1)
     _advance(draft, string, m.shift_left(index, backend.field.word.bit_length() - 1))
-    digit = words.constant(0)
-    for tooth, position in enumerate(op.positions(0, 0)):
+    wanted = _power_of_two(words, m.word(first))
+
+    def carry_tooth(position: int) -> Carry:
         whole, rest = divmod(position + 1, m.bits)
         assert whole + index.bound + 1 < len(bits), "the string is too short"
-        window = words.shift_right(m.word(bits, whole), rest)
+        window = m.word(bits, whole)
         if rest:
-            window = words.or_(window, words.shift_left(m.word(bits, whole + 1), m.bits - rest))
-        bit = words.bit_of(window, m.word(first))
-        if tooth < op.teeth - 1:
-            digit = words.or_(digit, words.shift_left(bit, tooth))
-    flips, _ = words.subtract(bit, 1)
-    words.store(out, 0, words.xor(digit, words.and_(flips, 1 << SIGN_BIT | (1 << op.teeth - 1) - 1)))
+            upper = words.shift_left(m.word(bits, whole + 1), m.bits - rest)
+            window = words.or_(words.shift_right(window, rest), upper)
+        return words.add(words.and_(window, wanted), words.ones)[1]
+
+    top, *lower = reversed(op.positions(0, 0))
+    flips, _ = words.subtract(words.carry_word(carry_tooth(top)), 1)
+    digit = words.constant(0)
+    for position in lower:
+        digit, _ = words.add(digit, digit, carry_tooth(position))
+    flipped = 1 << SIGN_BIT | (1 << len(lower)) - 1
+    words.store(out, 0, words.xor(digit, words.and_(flips, flipped)))
     draft.wrote(DIGIT)
     name = f"table_digit_{op.teeth}_{op.tables}_{op.rows}"
     return draft.finish(name, "the comb's digit for a table and a row", op)

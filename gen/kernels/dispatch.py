@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from kummergen.integers.kernels import integer_kernels
 from kummergen.ir import ops
 from kummergen.ir.graph import Kind, Op
 from kummergen.kernels import arithmetic, bitwise, conversion
@@ -36,4 +37,4 @@ def shared_kernels(backend: Backend, op: Op, kinds: tuple[Kind, ...]) -> Sequenc
             return [bitwise.bit_at_kernel(backend, kinds[0])]
         case ops.WithBit():
             return [bitwise.with_bit_kernel(backend, op, kinds[0])]
-    return []
+    return integer_kernels(backend, op, kinds)
