@@ -1,4 +1,4 @@
-"""Scalars, combs and divsteps: the formulas against Python's integers, the kernels in simulation."""
+"""Scalars, combs and divsteps: formulas against Python's integers, and kernels in simulation."""
 
 import random
 
