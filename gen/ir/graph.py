@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -33,6 +33,14 @@ class Value:
     name: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Site:
+    """One inlined call of a formula, which runs `turns` times in one call of its routine."""
+
+    formula: str
+    turns: int
+
+
 @dataclass(frozen=True)
 class Origin:
     """The formula line that a node, and each instruction made from it, came from."""
@@ -41,6 +49,8 @@ class Origin:
     file: str  # a name without folders, so that output is reproducible
     line: int
     text: str
+    path: str = field(default="", compare=False)  # for reading the source; never printed
+    sites: tuple[Site, ...] = field(default=(), compare=False)  # the outermost first
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"

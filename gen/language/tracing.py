@@ -35,7 +35,7 @@ def _calling_frame() -> FrameType:
 
 
 def origin_at(formula: str, path: str, line: int) -> Origin:
-    return Origin(formula, Path(path).name, line, linecache.getline(path, line).strip())
+    return Origin(formula, Path(path).name, line, linecache.getline(path, line).strip(), path)
 
 
 class Trace:

@@ -25,7 +25,7 @@ def prune(graph: Graph) -> Graph:
     return replace(graph, nodes=tuple(reversed(kept)))
 
 
-def with_inner(op: Op, graph: Graph) -> Op:
+def _with_inner(op: Op, graph: Graph) -> Op:
     return replace(op, body=graph) if isinstance(op, Loop) else Call(graph)
 
 
@@ -34,7 +34,7 @@ def rewrite_all(roots: Sequence[Graph], rewrite: Callable[[Graph, int], Graph]) 
     runs, done = run_counts(roots), dict[Graph, Graph]()
     for graph in reachable(roots):
         nodes = tuple(
-            replace(node, op=with_inner(node.op, done[inner]))
+            replace(node, op=_with_inner(node.op, done[inner]))
             if (inner := inner_graph(node.op))
             else node
             for node in graph.nodes

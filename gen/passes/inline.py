@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kummergen.errors import InputError
-from kummergen.ir.graph import Call, Graph, Loop, Node, Value, reachable
+from kummergen.ir.graph import Call, Graph, Loop, Node, Site, Value, reachable
 from kummergen.ir.ops import Constant
 from kummergen.language.tracing import MAX_OPERATIONS
-from kummergen.passes.edit import HOT, prune, run_counts, with_inner
+from kummergen.passes.edit import HOT, prune, run_counts
 from kummergen.profile import Profile
 
 SHORT = 64  # the most operations that are copied for speed alone
@@ -55,32 +55,41 @@ def _chosen(roots: Sequence[Graph], profile: Profile) -> set[Graph]:
 
 
 def inline(roots: Sequence[Graph], profile: Profile) -> list[Graph]:
-    chosen, done = _chosen(roots, profile), dict[Graph, Graph]()
+    chosen, routines = _chosen(roots, profile), dict[Graph, Graph]()
 
-    def splice(graph: Graph, args: Sequence[Value], nodes: list[Node]) -> list[Value]:
+    def splice(
+        graph: Graph, args: Sequence[Value], nodes: list[Node], sites: tuple[Site, ...], turns: int
+    ) -> list[Value]:
         values = dict(zip(graph.inputs, args, strict=True))
         for node in graph.nodes:
             op, operands = node.op, tuple(values[arg] for arg in node.args)
             if isinstance(op, Call) and op.graph in chosen:
-                results = splice(op.graph, operands, nodes)
+                inside = (*sites, Site(op.graph.name, turns))
+                results = splice(op.graph, operands, nodes, inside, turns)
             else:
-                if isinstance(op, Call | Loop):
-                    op = with_inner(op, flattened(op.graph if isinstance(op, Call) else op.body))
+                if isinstance(op, Call):
+                    op = Call(routine(op.graph))
+                elif isinstance(op, Loop):
+                    op = replace(op, body=flattened(op.body, sites, turns * op.count))
                 results = [Value(result.kind) for result in node.results]
-                nodes.append(Node(op, operands, tuple(results), node.origin))
+                nodes.append(Node(op, operands, tuple(results), replace(node.origin, sites=sites)))
             values.update(zip(node.results, results))
         if len(nodes) > MAX_OPERATIONS + MAX_OPERATIONS // 4:
             raise InputError(
-                f"{graph.origin}: with the formulas that it calls, {graph.name} has more than "
-                f"{MAX_OPERATIONS:,} operations: use repeat(), ladder() or @formula(inline=False)"
+                f"{graph.origin}: inlining makes a formula of more than {MAX_OPERATIONS:,} "
+                "operations: use repeat(), ladder() or @formula(inline=False)"
             )
         return [values[output] for output in graph.outputs]
 
-    def flattened(graph: Graph) -> Graph:
-        if graph not in done:
-            nodes: list[Node] = []
-            outputs = splice(graph, graph.inputs, nodes)
-            done[graph] = prune(replace(graph, nodes=tuple(nodes), outputs=tuple(outputs)))
-        return done[graph]
+    def flattened(graph: Graph, sites: tuple[Site, ...], turns: int) -> Graph:
+        nodes: list[Node] = []
+        outputs = splice(graph, graph.inputs, nodes, sites, turns)
+        origin = replace(graph.origin, sites=sites)
+        return prune(replace(graph, nodes=tuple(nodes), outputs=tuple(outputs), origin=origin))
 
-    return [flattened(root) for root in roots]
+    def routine(graph: Graph) -> Graph:
+        if graph not in routines:
+            routines[graph] = flattened(graph, (), 1)
+        return routines[graph]
+
+    return [routine(root) for root in roots]

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := $(shell find gen verify templates runtime -type f \
+	! -path '*/__pycache__/*' ! -path 'verify/tests/*' | sort)
+# The editable install is a tree of links, so it is made again when the list of files changes.
+INSTALLED := .venv/installed-$(firstword $(shell echo $(SOURCES) | cksum))
+
+.PHONY: all test test-slow lint check-generated prove tools clean
+
+all: $(INSTALLED)
+	$(BIN)/kummergen generate
+	$(BIN)/kummergen report
+
+test: $(INSTALLED) tools
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m 'not slow'
+
+test-slow: $(INSTALLED) tools
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m slow
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict build/__editable__.*/kummergen
+
+check-generated: $(INSTALLED)
+	$(BIN)/kummergen generate --check
+
+prove: $(INSTALLED) tools
+	$(BIN)/kummergen verify
+
+tools:
+	@sh scripts/debian-packages.sh $$(sed 's/#.*//' verify/packages.txt)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/debian-packages.sh python3 python3-venv
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): $(BIN)/pip pyproject.toml setup.py
+	rm -rf .venv/installed-* build/__editable__.* *.egg-info
+	$(BIN)/pip install -q --disable-pip-version-check -e '.[dev]' --config-settings editable_mode=strict
+	touch $@
+
+clean:
+	rm -rf .venv build dist *.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache
