@@ -1,0 +1,27 @@
+"""Key exchange on each named surface, on every target."""
+
+import pytest
+from known_answers import SURFACES
+
+from kummergen.build import Request
+from kummergen.export import flat_files
+from kummergen.pipeline import build
+from kummergen.targets import TARGET_NAMES
+from kummergen.verify.sim import Buffer, link, load
+
+BAD_KEY = -1
+
+
+@pytest.mark.parametrize("target", TARGET_NAMES)
+@pytest.mark.parametrize("name", SURFACES)
+def test_key_exchange_gives_the_known_answers(name, target):
+    files = flat_files(build(Request(target, curve=name, features=("dh",)), check=False))
+    machine, surface = load(link(target, files)), SURFACES[name]
+    for case in surface["dh"]:
+        public = machine.call("kummer_dh_public", Buffer(48), case["secret"])
+        assert (public.value, public.buffers[0]) == (0, case["public"])
+        shared = machine.call("kummer_dh_shared", Buffer(48), case["secret"], case["peer"])
+        assert (shared.value, shared.buffers[0]) == (0, case["shared"])
+    for peer in surface["must_refuse"]:
+        refused = machine.call("kummer_dh_shared", Buffer(48), surface["dh"][0]["secret"], peer)
+        assert (refused.value, refused.buffers[0]) == (BAD_KEY, bytes(48))
