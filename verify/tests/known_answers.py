@@ -22,7 +22,7 @@ SURFACES = {
         "theta": tuple(map(int, entry["theta"])),
         "generator": bytes.fromhex(entry["generator"]),
         "dh": [*map(_decoded, entry["dh"])],
-        "must_refuse": [*map(bytes.fromhex, entry["must_refuse"])],
+        "must_refuse": [*map(_decoded, entry["must_refuse"])],
     }
     for name, entry in json.loads((FOLDER / "surfaces.json").read_text()).items()
 }

@@ -38,5 +38,5 @@ def test_other_surfaces(name):
     for case in entry["dh"]:
         assert surface.dh_public(case["secret"]) == case["public"]
         assert surface.dh_shared(case["secret"], case["peer"]) == case["shared"]
-    for peer in entry["must_refuse"]:
-        assert surface.dh_shared(entry["dh"][0]["secret"], peer) is None
+    for case in entry["must_refuse"]:
+        assert surface.dh_shared(entry["dh"][0]["secret"], case["peer"]) is None

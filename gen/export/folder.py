@@ -1,0 +1,73 @@
+"""Writes an export over an earlier one, without losing anything of the user's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from kummergen.errors import InputError
+from kummergen.export.layouts import LAYOUTS, README, Export
+from kummergen.export.manifest import MANIFEST, content_hash, manifest_text, read_manifest
+from kummergen.files import write_folder
+
+DESCRIPTIONS = {README, *(name for layout in LAYOUTS.values() for name in layout.build_files)}
+
+
+def write_export(folder: Path, export: Export, force: bool = False) -> list[str]:
+    """Gives the paths of the stale files that it removed."""
+    try:
+        earlier = _earlier_hashes(folder, force)
+        stale = sorted(p for p in earlier if p not in export.files and _exists(folder / p))
+        _stay_inside(folder, [*export.files, *stale])
+        if not force:
+            _refuse_losses(folder, export, earlier, stale)
+    except OSError as error:
+        raise InputError(f"cannot use {error.filename or folder}: {error.strerror}") from None
+    write_folder(folder, {**export.files, MANIFEST: manifest_text(export.manifest)}, stale)
+    for emptied in {(folder / path).parent for path in stale} - {folder}:
+        with suppress(OSError):
+            emptied.rmdir()
+    return stale
+
+
+def _exists(path: Path) -> bool:
+    return path.is_symlink() or path.exists()
+
+
+def _earlier_hashes(folder: Path, force: bool) -> dict[str, str]:
+    """Of the files that the last export wrote. Other names in a manifest give it no rights."""
+    if not _exists(folder / MANIFEST):
+        return {}
+    try:
+        manifest = read_manifest(folder)
+    except InputError as error:
+        if force:
+            return {}
+        raise InputError(f"{error}; restore it, or pass --force to export without it") from None
+    prefix = manifest.parts[0].request.prefix
+    return {
+        path: digest
+        for path, digest in manifest.hashes.items()
+        if path in DESCRIPTIONS or PurePosixPath(path).name.startswith((f"{prefix}_", f"{prefix}."))
+    }
+
+
+def _stay_inside(folder: Path, paths: Iterable[str]) -> None:
+    for parent in sorted({(folder / path).parent for path in paths} - {folder}):
+        if parent.is_symlink():
+            raise InputError(f"{parent} is a link, and an export stays in its folder: remove it")
+
+
+def _refuse_losses(folder: Path, export: Export, earlier: dict[str, str], stale: list[str]) -> None:
+    losses = []
+    for path in sorted([*export.files, *stale]):
+        file = folder / path
+        harmless = {earlier.get(path), export.manifest.hashes.get(path)}
+        if _exists(file) and not (file.is_file() and content_hash(file.read_bytes()) in harmless):
+            losses.append(f"  {path} ({'edited' if path in earlier else 'not from an export'})")
+    if losses:
+        cure = "Move them away, choose another folder, or pass --force."
+        raise InputError(
+            "\n".join([f"exporting would lose these files in {folder}:", *losses, cure])
+        )

@@ -1,0 +1,99 @@
+"""Where files go for each build system, and what describes them."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from kummergen import __version__
+from kummergen.build import DEFAULT_CURVE, DEFAULT_PREFIX, Build, Request
+from kummergen.documents import Source
+from kummergen.emit.templates import render
+from kummergen.export.manifest import Manifest, Part, content_hash
+from kummergen.export.runtime import flat_files
+from kummergen.targets import TARGET_NAMES
+
+
+@dataclass(frozen=True)
+class Layout:
+    build_files: tuple[str, ...] = ()  # each from the template of its name
+    holds_all_targets: bool = False  # under src/, each empty off its own machine
+
+
+LAYOUTS = {
+    "flat": Layout(),
+    "cmake": Layout(("CMakeLists.txt",)),
+    "arduino": Layout(("library.properties",), holds_all_targets=True),
+    "platformio": Layout(("library.json",), holds_all_targets=True),
+}
+README = "README.md"
+
+
+@dataclass(frozen=True)
+class Export:
+    files: Mapping[str, str]  # by path
+    manifest: Manifest
+
+
+def requests_for(layout: str, request: Request) -> list[Request]:
+    """What must be built for `layout`."""
+    if LAYOUTS[layout].holds_all_targets:
+        return [replace(request, target=target, guarded=True) for target in TARGET_NAMES]
+    return [request]
+
+
+def arrange(layout: str, builds: Sequence[Build]) -> Export:
+    """`builds` are those of `requests_for`."""
+    files: dict[str, str] = {}
+    parts = []
+    for build in builds:
+        texts = flat_files(build)
+        paths = {name: _path(LAYOUTS[layout], build, name) for name in texts}
+        for name, path in paths.items():
+            files.setdefault(path, texts[name])
+        parts.append(Part(build.request, paths))
+    context = {
+        "layout": layout,
+        "version": __version__,
+        "request": builds[0].request,
+        "features": builds[0].features,
+        "profile": builds[0].profile.name,
+        "sources": sorted(path for path in files if not path.endswith(".h")),
+        "command": _command(layout, builds[0].request),
+    }
+    for name in (README, *LAYOUTS[layout].build_files):
+        files[name] = render(f"export/{name}.j2", **context)
+    hashes = {path: content_hash(text.encode()) for path, text in files.items()}
+    return Export(files, Manifest(__version__, layout, tuple(parts), hashes))
+
+
+def _path(layout: Layout, build: Build, name: str) -> str:
+    if not layout.holds_all_targets:
+        return name
+    # Headers and the C layer are the same for all targets. The rest get names of their own,
+    # not folders, because some build systems archive objects by their bare names.
+    path = PurePosixPath(name)
+    if name in build.files and path.suffix != ".h":
+        path = path.with_stem(f"{path.stem}_{build.request.target.replace('-', '_')}")
+    return f"src/{path}"
+
+
+def _command(layout: str, request: Request) -> str:
+    def word(value: str | Source) -> str:
+        return value if isinstance(value, str) else Path(value.name).name
+
+    options = {
+        "--target": None if LAYOUTS[layout].holds_all_targets else request.target,
+        "--profile": word(request.profile),
+        "--layout": layout,
+        "--curve": request.curve != DEFAULT_CURVE and word(request.curve),
+        "--formulas": request.formulas and word(request.formulas),
+        "--prime": request.prime and hex(request.prime),
+        "--features": request.features and ",".join(request.features),
+        "--prefix": request.prefix != DEFAULT_PREFIX and request.prefix,
+        "--out": "DIR",
+    }
+    words = [part for name, value in options.items() if value for part in (name, str(value))]
+    return shlex.join(["kummergen", "export", *words])
