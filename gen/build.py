@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from kummergen.documents import Source as Source
 from kummergen.ir.graph import Graph
@@ -27,6 +28,22 @@ class Request:
     prime: int | None = None
     prefix: str = DEFAULT_PREFIX
     guarded: bool = False  # each target's files are empty on the others
+
+    def option_words(self) -> list[str]:
+        """The options after --target. They name users' files without their folders."""
+
+        def name(given: str | Source) -> str:
+            return given if isinstance(given, str) else Path(given.name).name
+
+        options = {
+            "--profile": name(self.profile),
+            "--curve": self.curve != DEFAULT_CURVE and name(self.curve),
+            "--formulas": self.formulas and name(self.formulas),
+            "--prime": self.prime and hex(self.prime),
+            "--features": self.features and ",".join(self.features),
+            "--prefix": self.prefix != DEFAULT_PREFIX and self.prefix,
+        }
+        return [word for flag, value in options.items() if value for word in (flag, str(value))]
 
 
 @dataclass(frozen=True)

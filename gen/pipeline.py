@@ -6,13 +6,11 @@ import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from kummergen.build import DEFAULT_CURVE, DEFAULT_PREFIX, FEATURES, Build, Request
+from kummergen.build import DEFAULT_CURVE, FEATURES, Build, Request
 from kummergen.choices import Choices
 from kummergen.compiler import compile_entries as compile_entries
 from kummergen.compiler import optimise
-from kummergen.documents import Source
 from kummergen.emit.header import header_file
 from kummergen.emit.templates import comment_text
 from kummergen.errors import InputError
@@ -106,18 +104,7 @@ def _check_fits(program: Program, target: Target) -> None:
 
 def _command(request: Request) -> str:
     """The command that gives these files. It names users' files without their folders."""
-
-    def name(given: str | Source) -> str:
-        return given if isinstance(given, str) else Path(given.name).name
-
-    options = {
-        "--curve": request.curve != DEFAULT_CURVE and name(request.curve),
-        "--formulas": request.formulas and name(request.formulas),
-        "--prime": request.prime and hex(request.prime),
-        "--features": request.features and ",".join(request.features),
-        "--prefix": request.prefix != DEFAULT_PREFIX and request.prefix,
-    }
-    extra = [word for flag, value in options.items() if value for word in (flag, str(value))]
-    verb = "export" if extra or isinstance(request.profile, Source) else "generate"
-    chosen = ["--target", request.target, "--profile", name(request.profile)]
-    return shlex.join(["kummergen", verb, *chosen, *extra])
+    words = request.option_words()
+    is_committed = words == Request(request.target, request.profile).option_words()
+    verb = "generate" if is_committed and isinstance(request.profile, str) else "export"
+    return shlex.join(["kummergen", verb, "--target", request.target, *words])

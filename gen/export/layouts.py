@@ -5,11 +5,10 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from kummergen import __version__
-from kummergen.build import DEFAULT_CURVE, DEFAULT_PREFIX, Build, Request
-from kummergen.documents import Source
+from kummergen.build import Build, Request
 from kummergen.emit.templates import render
 from kummergen.export.manifest import Manifest, Part, content_hash
 from kummergen.export.runtime import flat_files
@@ -81,19 +80,6 @@ def _path(layout: Layout, build: Build, name: str) -> str:
 
 
 def _command(layout: str, request: Request) -> str:
-    def word(value: str | Source) -> str:
-        return value if isinstance(value, str) else Path(value.name).name
-
-    options = {
-        "--target": None if LAYOUTS[layout].holds_all_targets else request.target,
-        "--profile": word(request.profile),
-        "--layout": layout,
-        "--curve": request.curve != DEFAULT_CURVE and word(request.curve),
-        "--formulas": request.formulas and word(request.formulas),
-        "--prime": request.prime and hex(request.prime),
-        "--features": request.features and ",".join(request.features),
-        "--prefix": request.prefix != DEFAULT_PREFIX and request.prefix,
-        "--out": "DIR",
-    }
-    words = [part for name, value in options.items() if value for part in (name, str(value))]
+    target = [] if LAYOUTS[layout].holds_all_targets else ["--target", request.target]
+    words = [*target, *request.option_words(), "--layout", layout, "--out", "DIR"]
     return shlex.join(["kummergen", "export", *words])

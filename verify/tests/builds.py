@@ -1,0 +1,52 @@
+"""Builds and images that tests share, made once."""
+
+import fcntl
+import hashlib
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from kummergen.build import Request
+from kummergen.export import flat_files
+from kummergen.pipeline import build
+from kummergen.verify.sim import link, load
+
+SHARED_FOLDER = "KUMMERGEN_TEST_BUILDS"
+CORES = ("avr", "cortex-m0")
+TARGETS = (*CORES, "c")
+PROFILES = ("small", "fast")
+
+each_core = pytest.mark.parametrize("target", CORES)
+each_target = pytest.mark.parametrize("target", TARGETS)
+each_profile = pytest.mark.parametrize("profile", PROFILES)
+
+
+@cache
+def build_once(request):
+    """Without the symbolic checks, which have tests of their own."""
+    return build(request, check=False)
+
+
+def built(target, profile="small", **options):
+    return build_once(Request(target, profile, **options))
+
+
+def files_of(target, profile="small", **options):
+    """A build's flat files. Of all the workers of a run, only the first to ask builds them."""
+    request = Request(target, profile, **options)
+    name = hashlib.sha256(repr(request).encode()).hexdigest()
+    with (Path(os.environ[SHARED_FOLDER]) / name).open("a+", encoding="utf-8") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        if not (text := file.read()):
+            file.write(text := json.dumps(flat_files(build_once(request))))
+    return json.loads(text)
+
+
+@cache
+def machine_for(target, profile="small", *flags, part=None, **options):
+    """The whole library, linked with these compiler flags and ready to be called."""
+    return load(link(target, files_of(target, profile, **options), flags=flags, part=part))
