@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import lcm
 
-from kummergen.ir.ops import HADAMARD, combine
+from kummergen.ir.ops import HADAMARD, Rows, combine
 
 SMALL_RATIO = 1 << 32  # a ratio with larger terms is no cheaper than any other
 
@@ -88,19 +88,40 @@ class Rosenhain:
     mu: int
     nu: int
     f: tuple[int, ...]  # f0 to f4
+    general: Rows  # takes H(x/a, y/b, z/c, t/d) to the general model
+    # X -> X + shift gives the model Y^2 = X^5 + g3 X^3 + g2 X^2 + ..., with no X^4.
+    shift: int
+    g3: int
+    g2: int
 
 
-def derive_rosenhain(surface: Surface) -> Rosenhain | None:
-    """None if the invariants are not in the field. The prime must be 3 modulo 4."""
+def derive_rosenhain(surface: Surface) -> Rosenhain:
+    """The prime must be 3 modulo 4, and ABCD a square."""
     prime, (a, b, c, d), (A, B, C, D) = surface.prime, surface.theta, surface.dual
-    square = divide(C * D, A * B, prime)
-    alpha = pow(square, (prime + 1) // 4, prime)
-    if alpha * alpha % prime != square:
-        return None
+    alpha = pow(divide(C * D, A * B, prime), (prime + 1) // 4, prime)
     alpha = prime - alpha if alpha & 1 else alpha
     e = divide(1 + alpha, 1 - alpha, prime)
     lam, mu, nu = divide(a * c, b * d, prime), divide(c * e, d, prime), divide(a * e, b, prime)
     f = [1]
     for root in (0, 1, lam, mu, nu):
         f = [(lower - root * same) % prime for lower, same in zip([0, *f], [*f, 0])]
-    return Rosenhain(lam, mu, nu, tuple(f[:5]))
+    _, _, f2, f3, f4, _ = f
+
+    m = mu * nu - lam
+    rows = (
+        (nu - lam, mu - 1, lam - mu, 1 - nu),
+        (m, m, -m, -m),
+        (lam * nu * (mu - 1), mu * (nu - lam), lam * mu * (1 - nu), nu * (lam - mu)),
+        (m * lam * nu, m * mu, -m * lam * mu, -m * nu),
+    )
+    return Rosenhain(
+        lam=lam,
+        mu=mu,
+        nu=nu,
+        f=tuple(f[:5]),
+        # After H, and divided by m, six of the sixteen entries are 0 or 1.
+        general=tuple(tuple(divide(x, 4 * m, prime) for x in transform(r, prime)) for r in rows),
+        shift=divide(-f4, 5, prime),
+        g3=divide(5 * f3 - 2 * f4**2, 5, prime),
+        g2=divide(25 * f2 - 15 * f3 * f4 + 4 * f4**3, 25, prime),
+    )

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Annotated
-
+from kummergen.formulas.comb import FixedBase
 from kummergen.formulas.curve import ELEMENT, Curve
+from kummergen.formulas.jacobian import Jacobian
 from kummergen.formulas.kummer import Kummer, Point, Wrapped, unwrap, wrap
+from kummergen.formulas.projective import numerators, shift
+from kummergen.formulas.strings import Bytes32, Bytes48
 from kummergen.integers.scalars import resized, scalars
 from kummergen.language.control import hadamard as H
 from kummergen.language.control import repeat, select
 from kummergen.language.formula import formula
 from kummergen.language.values import Bit, Bytes, Fe
-
-Bytes16 = Annotated[Bytes, 16]
-Bytes32 = Annotated[Bytes, 32]
-Bytes48 = Annotated[Bytes, 48]
-Bytes64 = Annotated[Bytes, 64]
 
 
 class Exchange:
@@ -65,3 +62,20 @@ class Exchange:
         is_valid = self.kummer.on_surface(unwrap((u, v, w)))
         shared, is_usable = self.exchange(secret, (u, v, w))
         return shared, is_valid & is_usable
+
+
+class TabledExchange(Exchange):
+    """Takes public keys from the comb."""
+
+    def __init__(
+        self, curve: Curve, kummer: Kummer, trim: bool, jacobian: Jacobian, fixed_base: FixedBase
+    ) -> None:
+        super().__init__(curve, kummer, trim)
+        self.jacobian, self.fixed_base = jacobian, fixed_base
+
+    @formula
+    def core_dh_public(self, secret: Bytes32) -> tuple[Bytes48, Bit]:
+        P = self.fixed_base.secret_comb(self._cleared(secret)[0])
+        q, r, _, t = shift(numerators(P), -self.jacobian.curve.shift, P.z)
+        # After a failure w is 0, so this is the identity or all zeros, and `encode` refuses it.
+        return self.encode(H(*self.jacobian.project_scaled(q, r, t, P.z, P.w)))

@@ -1,5 +1,6 @@
 """The library's graphs, run on integers against the vectors."""
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -47,3 +48,28 @@ def test_key_exchange_on_named_curves(profile, name):
     assert call(core["dh_shared"], case["secret"], case["peer"]) == case["shared"]
     for small in SURFACES[name]["must_refuse"]:
         assert call(core["dh_shared"], case["secret"], small["peer"]) is None
+
+
+def shake(text, length=64):
+    return hashlib.shake_128(bytes.fromhex(text)).hexdigest(length)
+
+
+@profiles
+def test_signing(profile):
+    core = entries(profile)
+    for case in PROTOCOL["sign"][:3]:
+        expanded = shake(case["seed"])
+        d = call(core["key_scalar"], expanded[64:])
+        assert call(core["base"], d) == case["public"]
+        r = call(core["nonce"], shake(expanded[:64] + case["message"]))
+        h = shake(call(core["base"], r) + case["public"] + case["message"], 16)
+        assert call(core["response"], r, h, d) + h == case["signature"]
+
+
+@profiles
+def test_verifying(profile):
+    for case in PROTOCOL["verify"]:
+        s, h = case["signature"][:64], case["signature"][64:]
+        T = call(entries(profile)["commitment"], s, h, case["public"])
+        is_valid = T is not None and shake(T + case["public"] + case["message"], 16) == h
+        assert is_valid == case["valid"], case["case"]
