@@ -8,6 +8,7 @@ NAME = f"{ENTRY}keccak_permute"
 SUMMARY = "Keccak-f[1600], in place on 200 bytes."
 ROUNDS = 24
 LANES = 25
+LFSR_TAPS = 0x71
 
 
 def _pi(lane: int) -> int:
@@ -22,13 +23,17 @@ def _cycle() -> tuple[int, ...]:
     return tuple(lanes)
 
 
+def lfsr_step(register: int) -> int:
+    return (register << 1 & 0xFF) ^ (LFSR_TAPS if register & 0x80 else 0)
+
+
 def _round_constants() -> tuple[int, ...]:
     constants, register = [], 1
     for _ in range(ROUNDS):
         constant = 0
         for j in range(7):
             constant |= (register & 1) << (2**j - 1)
-            register = register << 1 ^ (0x171 if register & 0x80 else 0)
+            register = lfsr_step(register)
         constants.append(constant)
     return tuple(constants)
 

@@ -12,6 +12,7 @@ from kummergen.machine.code import Code, Data
 from kummergen.machine.kernel import Kernel
 from kummergen.machine.words import Words
 from kummergen.profile import Profile
+from kummergen.targets.avr.keccak import keccak
 from kummergen.targets.avr.routines import RoutineCompiler
 from kummergen.targets.avr.words import AvrWords
 from kummergen.targets.base import Backend
@@ -33,6 +34,4 @@ class AvrBackend(Backend):
         return RoutineCompiler(routine, known, self.profile).compile()
 
     def keccak(self) -> tuple[Sequence[Code], Sequence[Data]]:
-        from kummergen.targets.avr.keccak import keccak
-
         return keccak(self.profile)

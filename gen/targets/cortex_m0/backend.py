@@ -14,6 +14,7 @@ from kummergen.machine.kernel import Kernel
 from kummergen.profile import Profile
 from kummergen.targets.base import Backend
 from kummergen.targets.cortex_m0 import isa
+from kummergen.targets.cortex_m0.keccak import keccak
 from kummergen.targets.cortex_m0.routines import compile_routine
 from kummergen.targets.cortex_m0.words import ThumbWords
 
@@ -36,4 +37,4 @@ class ThumbBackend(Backend):
         return compile_routine(routine, known)
 
     def keccak(self) -> tuple[Sequence[Code], Sequence[Data]]:
-        raise NotImplementedError
+        return keccak(self.profile)

@@ -61,6 +61,7 @@ SBCS = _in_place("sbcs", "NZCV", "C")  # C is clear after a borrow
 BORROW_MASK = _compute("sbcs", "{0}, {0}", (WRITE,), "NZCV", "C")
 NEGS = _compute("rsbs", "{0}, {1}, #0", (WRITE, READ), "NZCV")
 CMP = _compute("cmp", "{0}, {1}", (READ, READ), "NZCV")
+CMP_ANY = _compute("cmp", "{0}, {1}", (Role(True, False, ANY),) * 2, "NZCV")
 CMP_IMM = _compute("cmp", "{0}, #{1}", (READ, FIXED), "NZCV")
 MULS = _compute("muls", "{0}, {1}, {0}", (UPDATE, READ), "NZ")
 

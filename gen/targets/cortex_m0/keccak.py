@@ -1,0 +1,15 @@
+"""Keccak-f[1600] for the Cortex-M0, in the profile's form."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kummergen.machine.code import Code, Data
+from kummergen.profile import Profile
+from kummergen.targets.cortex_m0.keccak_compact import compact
+from kummergen.targets.cortex_m0.keccak_unrolled import unrolled
+
+
+def keccak(profile: Profile) -> tuple[Sequence[Code], Sequence[Data]]:
+    code, table = compact() if profile.keccak == "compact" else unrolled()
+    return [code], [table]

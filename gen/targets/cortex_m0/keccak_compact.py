@@ -1,0 +1,199 @@
+"""Keccak in little flash: a loop for each step, in place, with a table for rho and pi."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from kummergen import keccak
+from kummergen.machine.code import LABEL, Code, Data, Label, Physical, Symbol
+from kummergen.targets.cortex_m0 import isa
+from kummergen.targets.cortex_m0.isa import R
+from kummergen.targets.cortex_m0.keccak_stream import (
+    CHI_INPUTS,
+    CHI_OUTPUTS,
+    LANE,
+    POINTER,
+    ROW,
+    SAVED,
+    STATE,
+    KeccakStream,
+)
+
+TABLE = "keccak_steps"
+# Every step starts and ends with the state's address in POINTER.
+LIMIT = R[12]
+NEXT_CONSTANT = isa.LR
+SUMS = 7 * LANE  # on the stack: of columns 4, 0, 1, 2, 3, 4 and 0
+
+# A packed round constant is its byte 0, with bits 15, 31 and 63 as these bits.
+PACKED = {15: 6, 31: 5, 63: 2}
+LAST_ROUND = 4  # the number of a spare bit
+LOW_PLACES = 0x8000808B
+
+
+def compact() -> tuple[Code, Data]:
+    code = KeccakStream()
+    code.emit(isa.push(len(SAVED)), *SAVED)
+    code.emit(isa.MOV, POINTER, R[0])
+    code.emit(isa.LDR_CONSTANT, R[1], Symbol(TABLE))
+    code.emit(isa.ADDS_IMM8, R[1], 2 * len(keccak.CYCLE))
+    code.emit(isa.MOV, NEXT_CONSTANT, R[1])
+    with code.loop(keccak.ROUNDS, isa.BPL):
+        _sum_columns(code)
+        _theta(code)
+        _rho_and_pi(code)
+        _chi(code)
+        _iota(code)
+    code.heading = "wipe the sums and the registers"
+    code.clear(7)
+    for _ in range(2):
+        code.emit(isa.push(7), *R[:7])
+    code.move_stack(SUMS)
+    return code.finish(SUMS), _table()
+
+
+def _table() -> Data:
+    following = (*keccak.CYCLE[1:], keccak.CYCLE[0])
+    steps = [
+        byte
+        for lane, to in zip(keccak.CYCLE, following)
+        for byte in (LANE * to, keccak.ROTATION[lane] % 32 << 1 | keccak.ROTATION[lane] // 32)
+    ]
+    constants = [
+        constant & 0xFF | sum((constant >> place & 1) << bit for place, bit in PACKED.items())
+        for constant in keccak.ROUND_CONSTANTS
+    ]
+    constants[-1] |= 1 << LAST_ROUND
+    summary = "Where each lane of pi's cycle goes, and its rotation; then packed round constants."
+    return Data(TABLE, bytes(steps + constants), summary)
+
+
+def _offset(code: KeccakStream, register: Physical, distance: int) -> None:
+    code.emit(isa.MOV, register, POINTER)
+    code.emit(isa.ADDS_IMM8, register, distance)
+
+
+def _sum_columns(code: KeccakStream) -> None:
+    code.heading = "push the sum of each column, from the last"
+    total, lane, column = R[0:2], R[2:4], R[6]
+    code.move_stack(-LANE)
+    _offset(code, column, ROW - LANE)
+    with code.loop(5, isa.BCS):
+        code.emit(isa.ldm(2), column, *total)
+        for _ in range(4):
+            code.emit(isa.ADDS_IMM8, column, ROW - LANE)
+            code.emit(isa.ldm(2), column, *lane)
+            for word, other in zip(total, lane):
+                code.emit(isa.EORS, word, other)
+        code.emit(isa.push(2), *total)
+        code.emit(isa.SUBS_IMM8, column, 4 * ROW + 2 * LANE)
+        code.emit(isa.CMP, column, POINTER)
+    code.heading = "repeat the first and the last at the other ends"
+    for half in range(2):
+        code.emit(isa.STR_SP, total[half], ROW + 4 * half)
+        code.emit(isa.LDR_SP, lane[half], ROW - LANE + 4 * half)
+    code.emit(isa.push(2), *lane)
+
+
+def _theta(code: KeccakStream) -> None:
+    code.heading = "theta, a column at a time"
+    effect, lane, end = R[0:2], R[2:4], R[6]
+    _offset(code, end, ROW)
+    with code.loop(5):
+        code.emit(isa.pop(2), *effect)
+        for half in range(2):
+            code.emit(isa.LDR_SP, lane[half], LANE + 4 * half)
+        code.emit(isa.ADDS, R[4], lane[1], lane[1])
+        for word in lane:
+            code.emit(isa.ADCS, word, word)
+        for word, other in zip(effect, lane):
+            code.emit(isa.EORS, word, other)
+        for y in range(5):
+            if y:
+                code.emit(isa.ADDS_IMM8, POINTER, ROW - LANE)
+            for half in range(2):
+                code.emit(isa.LDR, lane[half], POINTER, 4 * half)
+                code.emit(isa.EORS, lane[half], effect[half])
+            code.emit(isa.stm(2), POINTER, *lane)
+        code.emit(isa.SUBS_IMM8, POINTER, 4 * ROW)
+        code.emit(isa.CMP, POINTER, end)
+    code.move_stack(2 * LANE)
+    code.emit(isa.SUBS_IMM8, POINTER, ROW)
+
+
+def _rho_and_pi(code: KeccakStream) -> None:
+    code.heading = "rho and pi: each lane takes the place of the next one loaded"
+    (low, high), rotated, step, amount, place = R[0:2], R[2:4], R[4], R[5], R[6]
+    for half, word in enumerate((low, high)):
+        code.emit(isa.LDR, word, POINTER, LANE * keccak.CYCLE[0] + 4 * half)
+    code.emit(isa.LDR_CONSTANT, step, Symbol(TABLE))
+    swaps = keccak.ROUNDS * sum(rotation >= 32 for rotation in keccak.ROTATION)
+    with code.loop(len(keccak.CYCLE)):
+        in_order, all_runs = Label("in_order"), code.runs
+        code.emit(isa.LDRB, amount, step, 1)
+        code.emit(isa.LSRS_IMM, amount, amount, 1)
+        code.emit(isa.BCC, in_order)
+        code.instructions[-1] = replace(code.instructions[-1], taken=all_runs - swaps)
+        code.runs = swaps
+        for to, source in ((place, low), (low, high), (high, place)):
+            code.emit(isa.MOV, to, source)
+        code.runs = all_runs
+        code.emit(LABEL, in_order)
+        for word, source in zip(rotated, (low, high)):
+            code.emit(isa.MOV, word, source)
+            code.emit(isa.LSLS, word, amount)
+        code.emit(isa.NEGS, amount, amount)
+        code.emit(isa.ADDS_IMM8, amount, 32)
+        for word, source in zip(rotated, (high, low)):
+            code.emit(isa.LSRS, source, amount)
+            code.emit(isa.ORRS, word, source)
+        code.emit(isa.LDRB, amount, step, 0)
+        code.emit(isa.ADDS, place, POINTER, amount)
+        for half, word in enumerate((low, high)):
+            code.emit(isa.LDR, word, place, 4 * half)
+        code.emit(isa.stm(2), place, *rotated)
+        code.emit(isa.ADDS_IMM8, step, 2)
+        code.emit(isa.CMP_IMM, amount, LANE * keccak.CYCLE[0])
+
+
+def _chi(code: KeccakStream) -> None:
+    code.heading = "chi on the low words of each row, then on the high ones"
+    _offset(code, R[0], STATE)
+    code.emit(isa.MOV, LIMIT, R[0])
+    with code.loop(2, isa.BEQ):
+        with code.loop(5, isa.BCC):
+            for x, word in enumerate(CHI_INPUTS):
+                code.emit(isa.LDR, word, POINTER, LANE * x)
+            code.chi()
+            for x, word in enumerate(CHI_OUTPUTS):
+                code.emit(isa.STR, word, POINTER, LANE * x)
+            code.emit(isa.ADDS_IMM8, POINTER, ROW)
+            code.emit(isa.CMP_ANY, POINTER, LIMIT)
+        code.emit(isa.MOV, R[0], POINTER)
+        code.emit(isa.SUBS_IMM8, POINTER, STATE - 4)
+        code.emit(isa.CMP_ANY, R[0], LIMIT)
+    code.emit(isa.SUBS_IMM8, POINTER, LANE)
+
+
+def _iota(code: KeccakStream) -> None:
+    code.heading = "iota"
+    lane, packed, word, part = R[0:2], R[2], R[3], R[4]
+    code.emit(isa.MOV, word, NEXT_CONSTANT)
+    code.emit(isa.LDRB, packed, word, 0)
+    code.emit(isa.ADDS_IMM8, word, 1)
+    code.emit(isa.MOV, NEXT_CONSTANT, word)
+    for half in range(2):
+        code.emit(isa.LDR, lane[half], POINTER, 4 * half)
+    code.emit(isa.LSLS_IMM, word, packed, 15 - PACKED[15])
+    code.emit(isa.LSLS_IMM, part, packed, 31 - PACKED[31])
+    code.emit(isa.ORRS, word, part)
+    code.emit(isa.ORRS, word, packed)
+    code.set(part, LOW_PLACES)
+    code.emit(isa.ANDS, word, part)
+    code.emit(isa.EORS, lane[0], word)
+    code.emit(isa.LSRS_IMM, word, packed, PACKED[63])
+    code.emit(isa.LSLS_IMM, word, word, 31)
+    code.emit(isa.EORS, lane[1], word)
+    for half in range(2):
+        code.emit(isa.STR, lane[half], POINTER, 4 * half)
+    code.emit(isa.LSLS_IMM, packed, packed, 31 - LAST_ROUND)

@@ -1,0 +1,48 @@
+"""The idioms that both forms of Keccak share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kummergen import keccak
+from kummergen.machine.code import Code, Opcode
+from kummergen.targets.cortex_m0 import isa
+from kummergen.targets.cortex_m0.isa import R
+from kummergen.targets.cortex_m0.layout import lay_out
+from kummergen.targets.cortex_m0.stream import Stream
+
+LANE, ROW, STATE = 8, 40, 200  # bytes
+CHI_INPUTS = (R[3], R[4], R[5], R[6], R[2])
+CHI_OUTPUTS = R[:5]
+POINTER = R[7]
+SAVED = (*R[4:8], isa.LR)
+
+
+class KeccakStream(Stream):
+    @contextmanager
+    def loop(self, count: int, branch: Opcode = isa.BNE) -> Iterator[None]:
+        """A body that runs `count` times, and ends by setting the flag that `branch` tests."""
+        top = self.begin_loop(count)
+        yield
+        self.end_loop(branch, top, count)
+
+    def chi(self) -> None:
+        """Output x is made from input x + 2, in an order that needs only two of those copied."""
+        for x in (0, 1, 4, 3, 2):
+            if CHI_OUTPUTS[x] != CHI_INPUTS[(x + 2) % 5]:
+                self.emit(isa.MOV, CHI_OUTPUTS[x], CHI_INPUTS[(x + 2) % 5])
+            self.emit(isa.BICS, CHI_OUTPUTS[x], CHI_INPUTS[(x + 1) % 5])
+            self.emit(isa.EORS, CHI_OUTPUTS[x], CHI_INPUTS[x])
+
+    def clear(self, count: int) -> None:
+        """The first `count` registers, and the flags."""
+        self.emit(isa.SUBS, R[0], R[0], R[0])
+        for register in R[1:count]:
+            self.emit(isa.MOVS_IMM, register, 0)
+
+    def finish(self, frame: int) -> Code:
+        """`frame` is the most stack that was in use below SAVED."""
+        self.emit(isa.pop(len(SAVED), returns=True), *SAVED[:-1], isa.PC)
+        stack = frame + isa.WORD_BYTES * len(SAVED)
+        return Code(keccak.NAME, "keccak", keccak.SUMMARY, lay_out(self.instructions), stack)
