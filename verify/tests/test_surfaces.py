@@ -22,6 +22,6 @@ def test_key_exchange_gives_the_known_answers(name, target):
         assert (public.value, public.buffers[0]) == (0, case["public"])
         shared = machine.call("kummer_dh_shared", Buffer(48), case["secret"], case["peer"])
         assert (shared.value, shared.buffers[0]) == (0, case["shared"])
-    for peer in surface["must_refuse"]:
+    for peer in (case["peer"] for case in surface["must_refuse"]):
         refused = machine.call("kummer_dh_shared", Buffer(48), surface["dh"][0]["secret"], peer)
         assert (refused.value, refused.buffers[0]) == (BAD_KEY, bytes(48))
