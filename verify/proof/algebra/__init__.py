@@ -1,0 +1,1 @@
+"""Proofs by exact reasoning on integer polynomials with ranges."""

@@ -1,0 +1,188 @@
+"""Shows that dropped carries are what they must be, and then identities and bounds.
+
+The choices here are guesses, and any of them is sound: only the sweeps conclude anything.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from kummergen.verify.proof.algebra import polynomial as poly
+from kummergen.verify.proof.algebra.polynomial import Polynomial
+from kummergen.verify.proof.algebra.sweep import SETTLED, UNIT, Order, Sweep
+from kummergen.verify.proof.algebra.system import Division, System, few_bits
+
+Assumed = Mapping[int, int]  # the values of some bits
+
+MOST_SPLITS = 2  # nested case splits
+MOST_CUTS = 3  # bits tried for each
+MOST_PIVOTS = 3
+
+
+def multiples_within(low: int, high: int) -> range:
+    return range(-(-low // UNIT), high // UNIT + 1)
+
+
+class Reasoner:
+    def __init__(self, system: System, results: list[Polynomial]) -> None:
+        self.system, self.order = system, Order(system, results)
+        self.tried: set[int] = set()
+
+    # What a quotient equals. A number that is computed modulo 2^n, and whose true value is known
+    # to fit, is that value; so its top carry is determined, if only in terms of other carries.
+
+    def settle_dropped(self) -> None:
+        """Tries every division of which the code ignores a part, or makes a sign mask."""
+        for atom in self.order.atoms:
+            division = self.system.divisions.get(atom)
+            if division and atom == division.quotient:
+                if not {atom, division.remainder} <= self.order.used:
+                    self.settle(division)
+                if atom in self.order.selectors and atom not in self.system.definitions:
+                    self.settle(division, is_sign=True)
+
+    def settle(self, division: Division, is_sign: bool = False) -> bool:
+        value, _ = self.quotient(division, {}, is_sign)
+        if value is not None:
+            self.system.definitions[division.quotient] = value
+        return value is not None
+
+    def quotient(
+        self, division: Division, assumed: Assumed, is_sign: bool = False
+    ) -> tuple[Polynomial | None, Sweep]:
+        sweep = Sweep(self.order, assumed, UNIT)
+        sweep.add_quotient(UNIT >> division.shift + is_sign, division)
+        if is_sign:  # the other half of the quotient stays, and makes the slack a signed number
+            sweep.add_term((division.quotient,), UNIT // 2, settle=True)
+        found = sweep.reach(lambda low, high: high // UNIT <= -(-low // UNIT), 2 * UNIT)
+        if found is None:
+            return None, sweep
+        value = poly.combine((1, sweep.multiples), (1, poly.constant(found[1] // UNIT)))
+        return value, sweep
+
+    def quotient_by_cases(
+        self, division: Division, assumed: Assumed, splits: int
+    ) -> Polynomial | None:
+        value, sweep = self.quotient(division, assumed)
+        if value is not None:
+            return value
+        if assumed:
+            atom, most = division.quotient, self.system.most[division.quotient]
+            if self.at_most({(atom,): 1}, 0, assumed, 0):
+                return {}
+            if self.at_most({(atom,): -1}, -most, assumed, 0):
+                return poly.constant(most)
+        for bit in self.cuts(sweep) if splits else ():
+            cases = []
+            for case in poly.assignments([bit]):
+                value = self.quotient_by_cases(division, {**assumed, **case}, splits - 1)
+                if value is None:
+                    break
+                cases.append((1, poly.multiply(poly.indicator(case), value)))
+            else:
+                return poly.combine(*cases)
+        return None
+
+    def cuts(self, sweep: Sweep) -> list[int]:
+        """The bits that a case split is most likely to need."""
+        selectors = sorted(poly.atoms(sweep.selected) & self.order.selectors, reverse=True)
+        found = dict.fromkeys([*sweep.cuts, *selectors])
+        return sorted(found, key=lambda bit: bit not in self.system.handled)[:MOST_CUTS]
+
+    # Bounds.
+
+    def start(self, expression: Polynomial, assumed: Assumed) -> Sweep:
+        sweep = Sweep(self.order, assumed)
+        sweep.add(UNIT, expression)
+        return sweep
+
+    def assume(self, sweep: Sweep, bit: int, weight: int) -> None:
+        """Adds a multiple of the equation that an assumed quotient makes true."""
+        division = self.system.divisions[bit]
+        sweep.add_quotient(weight, division)
+        sweep.add_term((), -weight * sweep.assumed[bit] << division.shift)
+
+    def pivots(self, sweep: Sweep, bit: int) -> Iterator[int]:
+        """Weights with which the bit's equation cancels an atom of the expression."""
+        other = Sweep(self.order, sweep.assumed)
+        self.assume(other, bit, UNIT)
+        other.finish()
+        weights: dict[int, None] = {}
+        for atom in sorted({*sweep.met} | poly.atoms(sweep.terms[SETTLED]), reverse=True):
+            ours = sweep.terms[SETTLED].get((atom,)) or sweep.met.get(atom)
+            theirs = other.terms[SETTLED].get((atom,)) or other.met.get(atom)
+            if ours and theirs:
+                weight = -ours * UNIT // theirs
+                # Rounded, so that the chain can still divide it, and near misses count as one.
+                spare = max(0, weight.bit_length() - 300)
+                weights[(weight >> spare - 1) + 1 >> 1 << spare if spare else weight] = None
+        yield from list(weights)[:MOST_PIVOTS]
+
+    def at_most(
+        self, expression: Polynomial, limit: int, assumed: Assumed, splits: int = MOST_SPLITS
+    ) -> bool:
+        def goal(low: int, high: int) -> bool:
+            return high < (limit + 1) * UNIT
+
+        sweep = self.start(expression, assumed)
+        if sweep.reach(goal):
+            return True
+        for bit in assumed:
+            for weight in self.pivots(sweep, bit) if bit in self.system.divisions else ():
+                helped = self.start(expression, assumed)
+                self.assume(helped, bit, weight)
+                if helped.reach(goal):
+                    return True
+        if len(assumed) > 1 and splits < MOST_SPLITS and self.is_impossible(assumed):
+            return True
+        return splits > 0 and any(
+            all(
+                self.at_most(expression, limit, {**assumed, bit: value}, splits - 1)
+                for value in (1, 0)
+            )
+            for bit in self.cuts(sweep)
+        )
+
+    def is_impossible(self, assumed: Assumed) -> bool:
+        for bit, value in sorted(assumed.items(), reverse=True):
+            others = {other: assumed[other] for other in assumed if other != bit}
+            if self.at_most({(bit,): 1 if value else -1}, value - 1, others, -1):
+                return True
+        return False
+
+    # Identities.
+
+    def residue(self, expression: Polynomial, modulus: int) -> Polynomial:
+        """What cannot be shown to vanish. A modulus of 0 asks for equality."""
+        while True:
+            sweep = Sweep(self.order, {}, modulus, slack=False)
+            sweep.add(1, expression)
+            expression = sweep.finish()
+            suspects = sorted(poly.atoms(expression) - self.tried, key=self.order.rank.__getitem__)
+            quotients = [atom for atom in suspects if atom in self.system.divisions]
+            if not any(map(self.settle_late, quotients[:8])):
+                break
+        bits = few_bits(expression)
+        if bits and all(
+            self.is_impossible(case)
+            for case in poly.assignments(bits)
+            if (value := poly.restrict(expression, case).get((), 0)) and (not modulus or value % modulus)
+        ):
+            return {}
+        return expression
+
+    def settle_late(self, atom: int) -> bool:
+        self.tried.add(atom)
+        division = self.system.divisions[atom]
+        if atom in self.system.definitions or atom != division.quotient:
+            return False
+        value = self.quotient_by_cases(division, {}, MOST_SPLITS)
+        if value is not None:
+            self.system.definitions[atom] = value
+        return value is not None
+
+    def reduces_to(self, expression: Polynomial, modulus: int, limit: int) -> bool:
+        """Whether the expression is congruent to an integer from 0 to `limit`."""
+        sweep = Sweep(self.order, {}, modulus * UNIT)
+        sweep.add(UNIT, expression)
+        return sweep.reach(lambda low, high: low > -UNIT and high < (limit + 1) * UNIT) is not None

@@ -1,0 +1,195 @@
+"""Rewrites an expression backwards through a system's equations, and watches its range.
+
+At a division, the remainder is replaced by dividend - quotient * 2^shift. In a carry chain the
+quotient then cancels. If some of it is left, that is replaced by (dividend - remainder) / 2^shift,
+and this remainder stays, as slack of known range. Each step keeps the value exactly, so the
+range of the terms, at any moment, is a range of the expression.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from heapq import heappop, heappush
+
+from kummergen.verify.proof.algebra import polynomial as poly
+from kummergen.verify.proof.algebra.polynomial import Monomial, Polynomial
+from kummergen.verify.proof.algebra.system import MOST_TABULATED, Division, System
+
+UNIT = 1 << 1280  # the weight of 1, so that dividing by it for a whole chain stays exact
+MOST_TERMS = 200_000
+SETTLED = -1  # the rank of a term that is never rewritten
+
+Goal = Callable[[int, int], bool]  # on a range; if it holds, it holds for every narrower one
+
+
+class Order:
+    """Which atom is rewritten first: the later one, but a product's operands after all its sums.
+
+    Selectors are the bits that masks are made of. They are carried along as parameters.
+    """
+
+    def __init__(self, system: System, results: list[Polynomial]) -> None:
+        self.system = system
+        sources = {q: d.dividend for q, d in system.divisions.items()} | system.definitions
+        self.selectors = {
+            atom
+            for polynomial in [*sources.values(), *results]
+            for monomial, c in polynomial.items()
+            if len(monomial) > 1 or abs(c).bit_count() > 1
+            for atom in monomial
+            if poly.is_bit(atom)
+        }
+        self.used = set().union(*map(poly.atoms, [*sources.values(), *results]))
+        depth: dict[int, int] = {}
+        for atom in system.most:
+            depths = (max(depth[a] for a in m) + (len(m) > 1) for m in sources.get(atom, ()) if m)
+            depth[atom] = max(depths, default=0)
+        self.atoms = sorted(system.most, key=lambda atom: (depth[atom], atom))
+        self.rank = {atom: rank for rank, atom in enumerate(self.atoms)}
+        self.facts: dict[Monomial, tuple[int, int, bool]] = {(): (SETTLED, 1, False)}
+
+    def learn(self, monomial: Monomial) -> tuple[int, int, bool]:
+        """Its rank, its largest value, and whether it has a selector."""
+        plain = [atom for atom in monomial if atom not in self.selectors]
+        leaders = monomial if len(monomial) == 1 else plain
+        rank = max((self.rank[atom] for atom in leaders), default=SETTLED)
+        self.facts[monomial] = rank, self.system.largest(monomial), len(plain) < len(monomial)
+        return self.facts[monomial]
+
+
+class Sweep:
+    """The expression is always the sum of the terms, plus `modulus` times `multiples`.
+
+    Without `slack`, quotients that are left over stay as they are.
+    """
+
+    def __init__(
+        self, order: Order, assumed: Mapping[int, int], modulus: int = 0, slack: bool = True
+    ) -> None:
+        self.order, self.system, self.assumed = order, order.system, assumed
+        self.modulus, self.slack = modulus, slack
+        self.limit = 3 * modulus // 4 if slack else 0  # larger coefficients are reduced
+        self.multiples: Polynomial = {}
+        self.terms: dict[int, Polynomial] = {SETTLED: {}}  # by rank
+        self.waiting: list[int] = []
+        self.selected: Polynomial = {}  # the terms with a selector, once more
+        self.low = self.high = 0  # the range of the other terms
+        self.settled_width = 0  # how much of that range is there to stay
+        self.work = 0
+        self.met: dict[int, int] = {}  # each atom's coefficient, when its turn came
+        self.cuts: list[int] = []  # bits that did not cancel, and are no mere link of a chain
+
+    def add(self, factor: int, polynomial: Polynomial, cofactor: Monomial = ()) -> None:
+        for monomial, coefficient in polynomial.items():
+            self.add_term(poly.merge(monomial, cofactor), factor * coefficient)
+
+    def add_term(self, monomial: Monomial, change: int, settle: bool = False) -> None:
+        if self.assumed and any(atom in self.assumed for atom in monomial):
+            if not all(self.assumed.get(atom, 1) for atom in monomial):
+                return
+            monomial = tuple(atom for atom in monomial if atom not in self.assumed)
+        rank = SETTLED if settle else (self.order.facts.get(monomial) or self.order.learn(monomial))[0]
+        terms = self.terms.get(rank)
+        if terms is None:
+            terms = self.terms[rank] = {}
+            heappush(self.waiting, -rank)
+        old = terms.pop(monomial, 0)
+        new = old + change
+        if self.modulus and abs(new) > self.limit:
+            multiple = (2 * new + self.modulus) // (2 * self.modulus)
+            new -= multiple * self.modulus
+            self.multiples[monomial] = self.multiples.get(monomial, 0) + multiple
+        if new:
+            terms[monomial] = new
+        self.work += 1
+        if self.slack:
+            self.account(monomial, old, new, rank == SETTLED)
+
+    def account(self, monomial: Monomial, old: int, new: int, is_settled: bool) -> None:
+        _, largest, is_selected = self.order.facts.get(monomial) or self.order.learn(monomial)
+        if is_selected:
+            if total := self.selected.pop(monomial, 0) + new - old:
+                self.selected[monomial] = total
+        elif not monomial:
+            self.low += new - old
+            self.high += new - old
+        else:
+            rise = ((new if new > 0 else 0) - (old if old > 0 else 0)) * largest
+            fall = ((new if new < 0 else 0) - (old if old < 0 else 0)) * largest
+            self.high += rise
+            self.low += fall
+            if is_settled:
+                self.settled_width += rise - fall
+
+    def add_quotient(self, weight: int, division: Division, cofactor: Monomial = ()) -> None:
+        """Adds weight * 2^shift * quotient, by the dividend and with the remainder as slack."""
+        self.add(weight, division.dividend, cofactor)
+        self.add_term(poly.merge((division.remainder,), cofactor), -weight, settle=True)
+
+    def take(self, rank: int) -> Polynomial:
+        terms = self.terms.pop(rank)
+        if self.slack:
+            for monomial, coefficient in terms.items():
+                self.account(monomial, coefficient, 0, False)
+        return terms
+
+    def step(self) -> None:
+        """Rewrites the highest atom; if that is a remainder, then its quotient too."""
+        rank = -heappop(self.waiting)
+        atom, terms = self.order.atoms[rank], self.take(rank)
+        division = self.system.divisions.get(atom)
+        if (atom,) in terms:
+            self.met.setdefault(atom, terms[atom,])
+        replacement = self.system.definitions.get(atom)
+        if division and atom == division.remainder:
+            replacement = {**division.dividend, (division.quotient,): -1 << division.shift}
+        elif replacement is None and division and terms and poly.is_bit(atom):
+            if division.remainder in self.met or atom in self.system.handled:
+                self.cuts.append(atom)
+            if any(atom in monomial and len(monomial) > 1 for monomial in self.selected):
+                division = None
+        for monomial, coefficient in terms.items():
+            at = monomial.index(atom)
+            cofactor = monomial[:at] + monomial[at + 1 :]
+            if replacement is not None:
+                self.add(coefficient, replacement, cofactor)
+            elif self.slack and division and coefficient % (1 << division.shift) == 0:
+                self.add_quotient(coefficient >> division.shift, division, cofactor)
+            else:
+                self.add_term(monomial, coefficient, settle=True)
+        if division and self.waiting and -self.waiting[0] >= self.order.rank[division.quotient]:
+            self.step()
+
+    def range(self) -> tuple[int, int]:
+        """Of the terms, case by case on the selectors that multiply something."""
+        if not self.selected:
+            return self.low, self.high
+        factors = {atom for monomial in self.selected if len(monomial) > 1 for atom in monomial}
+        bits = sorted(factors & self.order.selectors)[-MOST_TABULATED:]
+        # The plain terms that these can cancel against are taken out, and counted with them.
+        involved, low, high = dict(self.selected), self.low, self.high
+        for monomial in {tuple(a for a in m if a not in bits) for m in self.selected} - {()}:
+            rank, largest, is_selected = self.order.facts.get(monomial) or self.order.learn(monomial)
+            for place in () if is_selected else {rank, SETTLED}:
+                coefficient = self.terms.get(place, {}).get(monomial, 0)
+                involved[monomial] = involved.get(monomial, 0) + coefficient
+                low -= min(coefficient, 0) * largest
+                high -= max(coefficient, 0) * largest
+        cases = [self.system.interval(poly.restrict(involved, c)) for c in poly.assignments(bits)]
+        self.work += len(involved) * len(cases) // 4
+        return low + min(case[0] for case in cases), high + max(case[1] for case in cases)
+
+    def reach(self, goal: Goal, widest: int = 0) -> tuple[int, int] | None:
+        """The first range that meets the goal. Gives up once the slack alone is too wide."""
+        while True:
+            if goal(self.low, self.high) and goal(*(found := self.range())):
+                return found
+            if not self.waiting or self.work > MOST_TERMS or 0 < widest < self.settled_width:
+                return None
+            self.step()
+
+    def finish(self) -> Polynomial:
+        """What is left when nothing more can be rewritten."""
+        while self.waiting and self.work < 20 * MOST_TERMS:
+            self.step()
+        return poly.combine(*((1, terms) for terms in self.terms.values()))

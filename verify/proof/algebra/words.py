@@ -1,0 +1,232 @@
+"""Words as polynomials with ranges. Each carry and each split adds an equation to the system."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from kummergen.verify.proof.algebra import polynomial as poly
+from kummergen.verify.proof.algebra.polynomial import Key, Polynomial
+from kummergen.verify.proof.algebra.system import System, few_bits
+
+GATES: dict[str, Callable[[int, int], int]] = {
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+}
+SHARED = {"and": (0, 1), "or": (1, -1), "xor": (1, -2)}  # a gate is i * (a + b) + j * (a & b)
+
+
+@dataclass(frozen=True)
+class Word:
+    """An integer from `low` to `high`. The other fields say more of how it was made."""
+
+    value: Polynomial
+    low: int
+    high: int
+    zeros: int = 0  # bits that are never set
+    choice: tuple[Polynomial, Word, Word] | None = None  # a bit, and the word if it is 0 or 1
+    parity: tuple[Word, Word] | None = None  # two words whose xor this is
+
+    @property
+    def possible(self) -> int:
+        return (1 << self.high.bit_length()) - 1 & ~self.zeros
+
+
+def known(value: int) -> Word:
+    return Word(poly.constant(value), value, value, ~value)
+
+
+def total(*terms: tuple[int, Word]) -> Word:
+    """The sum of factor * word."""
+    low = sum(factor * (word.low if factor > 0 else word.high) for factor, word in terms)
+    high = sum(factor * (word.high if factor > 0 else word.low) for factor, word in terms)
+    value = poly.combine(*((factor, word.value) for factor, word in terms))
+    return known(value.get((), 0)) if not any(value) else Word(value, low, high)
+
+
+def within(word: Word, low: int, high: int) -> Word:
+    low, high = max(word.low, low), min(word.high, high)
+    return known(low) if low == high else replace(word, low=low, high=high)
+
+
+def choose(bit: Polynomial, clear: Word, set_: Word) -> Word:
+    if clear.value == set_.value:
+        return clear
+    change = poly.multiply(bit, poly.combine((1, set_.value), (-1, clear.value)))
+    value = poly.combine((1, clear.value), (1, change))
+    low, high = min(clear.low, set_.low), max(clear.high, set_.high)
+    return Word(value, low, high, ~(clear.possible | set_.possible), (bit, clear, set_))
+
+
+def runs(mask: int) -> Iterator[tuple[int, int]]:
+    """The start and the width of each run of ones."""
+    while mask:
+        lowest = mask & -mask
+        run = mask & ~(mask + lowest)
+        yield lowest.bit_length() - 1, run.bit_count()
+        mask ^= run
+
+
+class Words:
+    def __init__(self) -> None:
+        self.system = System()
+        self.splits: dict[Key, tuple[int, Word, Word]] = {}
+        self.names: dict[Key, Word] = {}
+        self.overlaps: dict[frozenset[Key], Word] = {}
+
+    def word(self, atom: int) -> Word:
+        return Word(poly.variable(atom), 0, self.system.most[atom])
+
+    def fresh(self, most: int) -> Word:
+        return self.word(self.system.atom(most)) if most else known(0)
+
+    def ranged(self, value: Polynomial) -> Word:
+        low, high = self.system.range(value)
+        return known(low) if low == high else Word(value, low, high)
+
+    def tabulated(self, function: Callable[..., int], *words: Word) -> Word | None:
+        """The exact result, where the words depend on a few bits alone."""
+        bits = few_bits(*(word.value for word in words))
+        if bits is None:
+            return None
+        return self.ranged(poly.interpolate(function, [word.value for word in words], bits))
+
+    # Division by powers of two. A value is cut once, and later cuts go into its pieces, so that
+    # all the shifts and masks of one word share their atoms.
+
+    def divide(self, word: Word, shift: int) -> tuple[Word, Word]:
+        """The quotient, rounded down, and the remainder."""
+        least, most = word.low >> shift, word.high >> shift
+        if least == most:
+            return known(least), total((1, word), (-1, known(least << shift))) if least else word
+        if shift == 0:
+            return word, known(0)
+        quotient, remainder = (
+            self.divide_again(word, shift)
+            or self.divide_fields(word, shift)
+            or self.divide_bits(word, shift)
+            or self.divide_anew(word, shift)
+        )
+        return within(quotient, least, most), within(remainder, 0, (1 << shift) - 1)
+
+    def divide_pieces(self, upper: Word, at: int, lower: Word, shift: int) -> tuple[Word, Word]:
+        """For upper * 2^at + lower, where `lower` is from 0 to below 2^at."""
+        if shift >= at:
+            quotient, remainder = self.divide(upper, shift - at)
+            return quotient, total((1 << at, remainder), (1, lower))
+        quotient, remainder = self.divide(lower, shift)
+        return total((1 << at - shift, upper), (1, quotient)), remainder
+
+    def divide_again(self, word: Word, shift: int) -> tuple[Word, Word] | None:
+        if (earlier := self.splits.get(poly.key(word.value))) is None:
+            return None
+        at, upper, lower = earlier
+        return self.divide_pieces(upper, at, lower, shift)
+
+    def divide_fields(self, word: Word, shift: int) -> tuple[Word, Word] | None:
+        """Where the word falls apart into an upper and a lower field as it stands."""
+        places = {(c & -c).bit_length() - 1 for monomial, c in word.value.items() if monomial}
+        for at in sorted(places - {0}, key=lambda at: abs(at - shift)):
+            lower = self.ranged({m: c for m, c in word.value.items() if c % (1 << at)})
+            excess = lower.low >> at
+            if excess == lower.high >> at:
+                lower = total((1, lower), (-1, known(excess << at)))
+                rest = poly.combine((1, word.value), (-1, lower.value))
+                upper = self.ranged({monomial: c >> at for monomial, c in rest.items()})
+                upper = within(upper, word.low >> at, word.high >> at)
+                return self.divide_pieces(upper, at, lower, shift)
+        return None
+
+    def divide_bits(self, word: Word, shift: int) -> tuple[Word, Word] | None:
+        quotient = self.tabulated(lambda x: x >> shift, word)
+        remainder = self.tabulated(lambda x: x % (1 << shift), word)
+        return (quotient, remainder) if quotient and remainder else None
+
+    def divide_anew(self, word: Word, shift: int) -> tuple[Word, Word]:
+        least = word.low >> shift
+        raised = total((1, word), (-1, known(least << shift)))
+        division = self.system.divide(raised.value, raised.high, shift)
+        quotient = total((1, self.word(division.quotient)), (1, known(least)))
+        self.splits[poly.key(word.value)] = (shift, quotient, self.word(division.remainder))
+        return quotient, self.word(division.remainder)
+
+    def field(self, word: Word, start: int, width: int, to: int) -> Word:
+        if word.choice:
+            bit, clear, set_ = word.choice
+            return choose(bit, *(self.field(side, start, width, to) for side in (clear, set_)))
+        mask = (word.possible >> start & (1 << width) - 1) << to
+        if not mask:
+            return known(0)
+        below = self.divide(word, start + width)[1]
+        piece = self.divide(below, start)[0]
+        return replace(total((1 << to, piece)), zeros=~mask)
+
+    # Arithmetic.
+
+    def sum(self, *terms: tuple[int, Word]) -> Word:
+        word = total(*terms)
+        is_small = any(len(monomial) > 1 for monomial in word.value) and few_bits(word.value)
+        return within(word, *self.system.range(word.value)) if is_small else word
+
+    def name(self, word: Word) -> Word:
+        """The same word as one atom, which keeps products small and remembers the range."""
+        if few_bits(word.value) is not None or [len(monomial) for monomial in word.value] == [1]:
+            return word
+        key = poly.key(word.value)
+        if key not in self.names:
+            self.names[key] = self.word(self.system.define(word.value, word.high))
+        return within(self.names[key], word.low, word.high)
+
+    def product(self, a: Word, b: Word) -> Word:
+        if a.low == a.high or b.low == b.high:
+            return total((a.low, b)) if a.low == a.high else total((b.low, a))
+        value = poly.multiply(self.name(a).value, self.name(b).value)
+        return self.sum((1, Word(value, a.low * b.low, a.high * b.high)))
+
+    # Bitwise operations.
+
+    def as_choice(self, word: Word) -> tuple[Polynomial, Word, Word] | None:
+        """A mask, or any word of two values, is a choice between them."""
+        if word.choice or not (bits := few_bits(word.value)):
+            return word.choice
+        values = poly.tabulate(word.value, bits)
+        if len(others := set(values) - {values[0]}) != 1:
+            return None
+        bit = poly.interpolate(lambda x: int(x != values[0]), [word.value], bits)
+        return bit, known(values[0]), known(others.pop())
+
+    def gate(self, gate: str, a: Word, b: Word) -> Word:
+        if exact := self.tabulated(GATES[gate], a, b):
+            return exact
+        if not a.possible & b.possible:
+            joined = known(0) if gate == "and" else total((1, a), (1, b))
+            return replace(joined, zeros=~GATES[gate](a.possible, b.possible))
+        if a.value == b.value:
+            return known(0) if gate == "xor" else a
+        for x, y in ((a, b), (b, a)):
+            if gate == "xor" and x.parity and y.value in (side.value for side in x.parity):
+                return x.parity[x.parity[0].value == y.value]
+        for x, y in ((a, b), (b, a)):
+            if choice := self.as_choice(x):
+                bit, *sides = choice
+                others = y.choice[1:] if y.choice and y.choice[0] == bit else (y, y)
+                return choose(bit, *(self.gate(gate, *pair) for pair in zip(sides, others)))
+        either, both = SHARED[gate]
+        result = total((either, a), (either, b), (both, self.overlap(a, b)))
+        mask = a.possible & b.possible if gate == "and" else a.possible | b.possible
+        parity = (a, b) if gate == "xor" else None
+        return replace(within(result, 0, mask), zeros=~mask, parity=parity)
+
+    def overlap(self, a: Word, b: Word) -> Word:
+        """a & b. Of two unknown words, nothing is known but its range."""
+        for x, y in ((a, b), (b, a)):
+            if y.low == y.high:
+                mask = y.low | ~x.possible & (1 << x.high.bit_length()) - 1
+                pieces = [self.field(x, start, width, start) for start, width in runs(mask)]
+                return total(*((1, piece) for piece in pieces))
+        key = frozenset((poly.key(a.value), poly.key(b.value)))
+        if key not in self.overlaps:
+            self.overlaps[key] = self.fresh(min(a.high, b.high))
+        return self.overlaps[key]

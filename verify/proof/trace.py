@@ -1,0 +1,197 @@
+"""What a routine computes, as a graph of word operations on its inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from kummergen.verify.proof.isa.domain import Arithmetic, Integers
+
+Operation = Literal[
+    "input", "junk", "sum", "carry", "difference", "borrow", "low", "high",
+    "and", "or", "xor", "field",
+]  # fmt: skip
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """An input's arguments are its port's number and its word's. Junk is any word at all."""
+
+    operation: Operation
+    args: tuple[Node | int, ...]
+    possible: int  # the bits that may be set
+    number: int  # later nodes have higher ones
+    address: int  # of the instruction that made it
+
+
+Term = Node | int
+
+
+class Recorder(Arithmetic[Node]):
+    """Makes each distinct node once, and works out whatever is known."""
+
+    def __init__(self, bits: int) -> None:
+        super().__init__(bits)
+        self.integers = Integers(bits)
+        self.nodes: dict[tuple[Operation, tuple[Term, ...]], Node] = {}
+        self.address = 0
+
+    def make(self, operation: Operation, args: tuple[Term, ...], possible: int) -> Term:
+        if not possible:
+            return 0
+        key = (operation, args)
+        if key not in self.nodes:
+            self.nodes[key] = Node(operation, args, possible, len(self.nodes), self.address)
+        return self.nodes[key]
+
+    def junk(self, possible: int) -> Term:
+        return self.make("junk", (len(self.nodes),), possible)
+
+    def add(self, a: Term, b: Term, carry: Term) -> tuple[Term, Term]:
+        if isinstance(a, int) and isinstance(b, int) and isinstance(carry, int):
+            return self.integers.add(a, b, carry)
+        args = (a, b, carry)
+        if args.count(0) == 2:
+            return a or b or carry, 0
+        return self.make("sum", args, self.ones), self.make("carry", args, 1)
+
+    def subtract(self, a: Term, b: Term, borrow: Term) -> tuple[Term, Term]:
+        if a is b:
+            a = b = 0
+        if isinstance(a, int) and isinstance(b, int) and isinstance(borrow, int):
+            return self.integers.subtract(a, b, borrow)
+        args = (a, b, borrow)
+        passed_on = borrow if a == b == 0 else self.make("borrow", args, 1)
+        return self.make("difference", args, self.ones), passed_on
+
+    def multiply(self, a: Term, b: Term) -> tuple[Term, Term]:
+        if isinstance(a, int) and isinstance(b, int):
+            return self.integers.multiply(a, b)
+        if a == 0 or b == 0:
+            return 0, 0
+        return self.make("low", (a, b), self.ones), self.make("high", (a, b), self.ones)
+
+    def and_(self, a: Term, b: Term) -> Term:
+        if isinstance(a, int):
+            a, b = b, a
+        if isinstance(a, int):
+            return a & possible(b)
+        if a is b or (isinstance(b, int) and a.possible & b == a.possible):
+            return a
+        return self.make("and", (a, b), a.possible & possible(b))
+
+    def or_(self, a: Term, b: Term) -> Term:
+        if isinstance(a, int) and isinstance(b, int):
+            return a | b
+        if a == 0 or b == 0 or a is b:
+            return a or b
+        return self.make("or", (a, b), possible(a) | possible(b))
+
+    def xor(self, a: Term, b: Term) -> Term:
+        if isinstance(a, int):
+            a, b = b, a
+        if isinstance(a, int):
+            return a ^ possible(b)
+        if b == 0 or a is b:
+            return 0 if a is b else a
+        if a.operation == "xor" and b in a.args:
+            return a.args[a.args[0] == b]
+        return self.make("xor", (a, b), a.possible | possible(b))
+
+    def field(self, a: Term, start: int, width: int, to: int) -> Term:
+        if isinstance(a, int):
+            return self.integers.field(a, start, width, to)
+        wanted = (1 << width) - 1 << start
+        if start == to and a.possible & wanted == a.possible:
+            return a
+        # Looking through packed words gives flags that were saved and restored their identity.
+        if a.operation == "or":
+            parts = [part for part in a.args if possible(part) & wanted]
+            if len(parts) == 1:
+                return self.field(parts[0], start, width, to)
+        if a.operation == "field":
+            whole, (old_start, old_width, old_to) = a.args[0], map(possible, a.args[1:])
+            if old_to <= start and start + width <= old_to + old_width:
+                return self.field(whole, old_start + start - old_to, width, to)
+        return self.make("field", (a, start, width, to), (a.possible & wanted) >> start << to)
+
+
+def possible(term: Term) -> int:
+    return term if isinstance(term, int) else term.possible
+
+
+def needed(roots: Sequence[Term], stops: Callable[[Node], bool] | None = None) -> list[Node]:
+    """The nodes that the roots depend on, in order, looking no further than `stops`."""
+    found: set[Node] = set()
+    waiting = list(roots)
+    while waiting:
+        term = waiting.pop()
+        if isinstance(term, Node) and term not in found:
+            found.add(term)
+            if not (stops and stops(term)):
+                waiting += term.args
+    return sorted(found, key=lambda node: node.number)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The words of each input and output, the low one first."""
+
+    bits: int
+    inputs: tuple[tuple[Term, ...], ...]
+    outputs: tuple[tuple[Term, ...], ...]
+    nodes: tuple[Node, ...]  # all that the outputs need, in order
+    describe: Callable[[int], str]  # the instruction at an address
+
+    def values(
+        self, samples: Sequence[Sequence[int]], junk: Callable[[], int]
+    ) -> dict[Term, list[int]]:
+        """Every node's value on each of the samples, which are whole inputs."""
+        bits, ones, count = self.bits, (1 << self.bits) - 1, len(samples)
+        values: dict[Term, list[int]] = {}
+        for node in self.nodes:
+            columns = [[arg] * count if isinstance(arg, int) else values[arg] for arg in node.args]
+            rows = zip(*columns)
+            match node.operation:
+                case "input":
+                    port, shift = columns[0][0], bits * columns[1][0]
+                    column = [sample[port] >> shift & ones for sample in samples]
+                case "junk":
+                    column = [junk() & node.possible for _ in samples]
+                case "sum":
+                    column = [a + b + c & ones for a, b, c in rows]
+                case "carry":
+                    column = [a + b + c >> bits for a, b, c in rows]
+                case "difference":
+                    column = [a - b - c & ones for a, b, c in rows]
+                case "borrow":
+                    column = [a - b - c >> bits & 1 for a, b, c in rows]
+                case "low":
+                    column = [a * b & ones for a, b in rows]
+                case "high":
+                    column = [a * b >> bits for a, b in rows]
+                case "and":
+                    column = [a & b for a, b in rows]
+                case "or":
+                    column = [a | b for a, b in rows]
+                case "xor":
+                    column = [a ^ b for a, b in rows]
+                case "field":
+                    column = [(a >> start & (1 << width) - 1) << to for a, start, width, to in rows]
+            values[node] = column
+        return values
+
+    def results(
+        self, samples: Sequence[Sequence[int]], junk: Callable[[], int]
+    ) -> list[tuple[int, ...]]:
+        values = self.values(samples, junk)
+
+        def whole(words: Sequence[Term]) -> list[int]:
+            totals = [0] * len(samples)
+            for word in reversed(words):
+                column = [word] * len(samples) if isinstance(word, int) else values[word]
+                totals = [total << self.bits | x for total, x in zip(totals, column)]
+            return totals
+
+        return list(zip(*map(whole, self.outputs)))
