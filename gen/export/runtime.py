@@ -19,6 +19,16 @@ SOURCES = {
     "kummer_sign.c": ("sign",),
     "kummer_verify.c": ("verify",),
 }
+# Each public function's feature, and the generated entries that it calls for a short message.
+_HASH, _PUBLIC_KEY = "keccak_permute", ("core_key_scalar", "core_base")
+CALLS = {
+    "dh_public": ("dh", ("core_dh_public",)),
+    "dh_shared": ("dh", ("core_dh_shared",)),
+    "keypair": ("sign", (_HASH, *_PUBLIC_KEY)),
+    "secret_check": ("sign", _PUBLIC_KEY),
+    "sign": ("sign", (_HASH, "core_nonce", "core_base", _HASH, "core_key_scalar", "core_response")),
+    "verify": ("verify", ("core_commitment", _HASH)),
+}
 
 
 def flat_files(build: Build) -> dict[str, str]:

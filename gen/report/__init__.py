@@ -1,0 +1,1 @@
+"""What a build costs, read from its instruction lists."""
