@@ -118,6 +118,7 @@ class Code:
     stack: int  # its own peak, with a return address that its call pushes
     spills: int = 0  # stores that the allocator added
     section: str = ""  # routines that must stay within reach of each other name the same one
+    virtual: tuple[Instruction, ...] = ()  # its body before register allocation
 
     @property
     def measured(self) -> list[Instruction]:

@@ -100,7 +100,7 @@ class Arithmetic:
         fits = bool(general) and factor <= general[0].inputs[1].bound
         is_short_sum = factor.bit_length() + factor.bit_count() - 2 <= LONGEST_SUM
         special = ops.Linear(((factor,),))
-        wanted = (self.is_hot and self.menu.profile.fuse) or not (fits or is_short_sum)
+        wanted = self.is_hot and (self.menu.profile.fuse or not (fits or is_short_sum))
         if self.menu.take_special(special, (FE,), wanted):
             return self._element(special, x)
         if fits:

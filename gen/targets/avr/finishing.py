@@ -62,7 +62,8 @@ def kernel_code(
         code.move_sp(frame, _SPARE)
     code.emit(isa.RET)
     stack = frame + isa.RETURN_SIZE
-    return Code(name, part, summary, reach_labels(code.instructions), stack, allocation.spills)
+    final = reach_labels(code.instructions)
+    return Code(name, part, summary, final, stack, allocation.spills, virtual=tuple(body))
 
 
 def _reach_slots(program: Sequence[Instruction]) -> list[Instruction]:

@@ -53,7 +53,8 @@ def kernel_code(
     else:
         out.emit(isa.RETURN)
     stack = frame + isa.WORD_BYTES * saves_link
-    return Code(name, "field", summary, lay_out(out.instructions), stack, allocation.spills)
+    final = lay_out(out.instructions)
+    return Code(name, "field", summary, final, stack, allocation.spills, virtual=tuple(program))
 
 
 def _without_dead_code(
