@@ -27,5 +27,7 @@ def command(operation: str, form: str, **options: str | None) -> None:
             raise InputError(f"{operation} is not a formula, so it has no graph: use --format text")
         click.echo(dot(traced), nl=False)
         return
-    sections = ["\n".join([f"== {title} ==", *lines]) for title, lines in stages(build, row, traced)]
+    sections = [
+        "\n".join([f"== {title} ==", *lines]) for title, lines in stages(build, row, traced)
+    ]
     click.echo("\n\n".join(sections))

@@ -16,9 +16,10 @@ from kummergen.profile import Profile
 SHORT = 64  # the most operations that are copied for speed alone
 
 
-def _call_cost(graph: Graph) -> int:
-    """In operations: the call, and copies of about half of its arguments and results."""
-    return 1 + (len(graph.inputs) + len(graph.outputs)) // 2
+def _call_cost(graph: Graph, is_hot: bool) -> int:
+    """In operations: the call, and copies of its arguments and results. Outside loops, about
+    half of those can be computed in place."""
+    return 1 + (len(graph.inputs) + len(graph.outputs)) // (1 if is_hot else 2)
 
 
 def _sizes(graphs: Sequence[Graph]) -> dict[Graph, int]:
@@ -42,7 +43,7 @@ def _chosen(roots: Sequence[Graph], profile: Profile) -> set[Graph]:
     sites, chosen = Counter(roots), set[Graph]()
     for graph in reversed(graphs):
         count, size = sites[graph], sizes[graph]
-        saves_flash = size * (count - 1) <= _call_cost(graph) * count + 2
+        saves_flash = size * (count - 1) <= _call_cost(graph, runs[graph] >= HOT) * count + 2
         saves_time = profile.inline and runs[graph] >= HOT and size <= SHORT
         by_default = graph.meaning is None and (saves_flash or saves_time)
         if graph in bodies or (by_default if graph.inline is None else graph.inline):

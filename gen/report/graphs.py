@@ -20,7 +20,9 @@ def _number(value: int) -> str:
 def label(node: Node, prime: int) -> str:
     match op := node.op:
         case ops.Constant(value):
-            is_negative = node.results[0].kind == FE and 2 * value > prime and prime - value < 1 << 32
+            is_negative = (
+                node.results[0].kind == FE and 2 * value > prime and prime - value < 1 << 32
+            )
             return _number(value - prime if is_negative else value)
         case ops.Linear() if op in _PLAIN:
             return _PLAIN[op]

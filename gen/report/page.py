@@ -56,7 +56,9 @@ def _pressures(build: Build) -> list[Json]:
         counts = pressure(kernel.code.measured, results)
         corners = [(n, c) for n, c in enumerate(counts) if not n or c != counts[n - 1]]
         path = "M0 0" + "".join(f"H{n}V{c}" for n, c in corners) + f"H{len(counts)}V0Z"
-        charts.append({"code": kernel.code, "path": path, "length": len(counts), "peak": max(counts)})
+        charts.append(
+            {"code": kernel.code, "path": path, "length": len(counts), "peak": max(counts)}
+        )
     return sorted(charts, key=lambda chart: -chart["length"])
 
 
@@ -67,7 +69,9 @@ def _assembly(build: Build, number: int, sources: Sources) -> list[Json]:
         for n, (origin, group) in enumerate(groupby(lines, lambda line: line[1])):
             own, source = f"a{number}-{code.name}-{n}", origin and sources.anchor(origin)
             if source:
-                sources.assembly[source].setdefault(f"{build.target.name} {build.profile.name}", own)
+                sources.assembly[source].setdefault(
+                    f"{build.target.name} {build.profile.name}", own
+                )
             text = "\n".join(line for line, _ in group)
             stretches.append({"id": own, "source": source, "origin": origin, "text": text})
         routines.append({"code": code, "title": titles.title(code.name), "stretches": stretches})

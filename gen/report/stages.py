@@ -103,10 +103,12 @@ def stages(build: Build, row: Operation | None, traced: Graph | None) -> Iterato
     for routine in (r for r in program.routines if r.name == row.routine):
         within = f", inlined in {routine.graph.name.removeprefix(ENTRY)}" if row.site else ""
         yield f"After the passes{within}", graph_lines(routine.graph, belongs)
-        heading = f"Kernels and slots, in a frame of {routine.frame} + {routine.shared} shared bytes"
+        heading = (
+            f"Kernels and slots, in a frame of {routine.frame} + {routine.shared} shared bytes"
+        )
         yield heading, [line for line, origin in _step_lines(routine.steps) if belongs(origin)]
-    if not registers:
-        yield "C", [build.target.code_text(code, prefix)]
+    if build.target.listing:
+        yield "C", [line for line, origin in build.target.listing(code, prefix) if belongs(origin)]
         return
     for kernel in (k for k in program.kernels if k.name == row.routine):
         yield "Contract", [code.summary, *kernel_contract(kernel, registers)]

@@ -30,7 +30,9 @@ def table_text(headings: Sequence[str], rows: Iterable[Sequence[object]], labels
         cells = ("" if c is None else f"{c:,}" if isinstance(c, int) else str(c) for c in row)
         table.add_row(*map(Text, cells))
     Console(file=(output := StringIO()), width=240, color_system=None).print(table)
-    return "".join(f"{line.rstrip()}\n" for line in output.getvalue().replace("─", "-").splitlines())
+    return "".join(
+        f"{line.rstrip()}\n" for line in output.getvalue().replace("─", "-").splitlines()
+    )
 
 
 def _build_text(build: Json) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from kummergen.choices import Choices
 from kummergen.field import Field
-from kummergen.ir.graph import Kind, Op
+from kummergen.ir.graph import Kind, Op, Origin
 from kummergen.ir.routine import Routine
 from kummergen.machine.code import Code, Data, Instruction
 from kummergen.machine.kernel import Kernel
@@ -89,3 +89,5 @@ class Target:
     cores: Mapping[str, Callable[[Instruction], tuple[int, int]]] | None = None
     flash_limit: int | None = None  # of the largest part, in bytes
     ram_limit: int | None = None
+    # A routine's lines under a prefix, with the formula line of each, if it is not assembly.
+    listing: Callable[[Code, str], Iterable[tuple[str, Origin | None]]] | None = None

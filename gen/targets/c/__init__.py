@@ -2,6 +2,6 @@
 
 from kummergen.targets.base import Target
 from kummergen.targets.c.backend import backends
-from kummergen.targets.c.source import source_files
+from kummergen.targets.c.source import listing, source_files
 
-TARGET = Target("c", backends, source_files)
+TARGET = Target("c", backends, source_files, listing=listing)
