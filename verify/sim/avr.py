@@ -16,6 +16,7 @@ PARTS = {
     "atmega328p": (0x8000, range(0x100, 0x900)),
 }
 ZERO_REGISTER = 1
+INTERRUPTS_ENABLED = 0x80
 
 
 class Avr(Simulator):
@@ -31,6 +32,10 @@ class Avr(Simulator):
             raise InputError(f"cannot simulate {image.part}: choose from {', '.join(PARTS)}")
         driver = load_driver("avr_driver.c", ("-lsimavr",), "Debian's libsimavr-dev and libelf-dev")
         super().__init__(driver, image, *PARTS[image.part])
+        self.flags = INTERRUPTS_ENABLED
+
+    def _preserved_state(self) -> dict[str, int]:
+        return {**super()._preserved_state(), "the I flag": self.flags & INTERRUPTS_ENABLED}
 
     def _enter(self, return_address: int) -> None:
         width = 3 if self.flash_size > 0x20000 else 2

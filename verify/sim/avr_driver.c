@@ -118,6 +118,7 @@ enum status sim_run(struct sim *sim, struct run *run)
     avr_t *avr = &sim->avr;
     avr_cycle_count_t start = avr->cycle;
     int sp_is_torn = 0; /* between the two writes of its update, SP means nothing */
+    int was_enabled = 0; /* interrupts wait one more instruction after they are enabled */
     avr->state = cpu_Running;
     for (;; run->steps++) {
         uint32_t sp = word_at(avr->data + R_SPL);
@@ -143,6 +144,8 @@ enum status sim_run(struct sim *sim, struct run *run)
             record_address(run, address);
             run->below_stack += address >= run->floor && address <= sp;
         }
+        run->below_stack += sp_is_torn && was_enabled && avr->sreg[S_I];
+        was_enabled = avr->sreg[S_I];
         if (writes_half_of_sp(opcode))
             sp_is_torn = !sp_is_torn;
         if (opcode == 0xFFFF || avr_run(avr) != cpu_Running) /* erased flash, or a crash */

@@ -42,7 +42,7 @@ class Result:
     stack: int = 0  # the most bytes in use, with a return address that the call pushes
     residue: bytes = b""  # what those bytes hold afterwards
     clobbered: tuple[str, ...] = ()  # registers that the C ABI preserves, and the call did not
-    below_stack: int = 0  # accesses to stack that an interrupt may overwrite
+    below_stack: int = 0  # chances for an interrupt to harm: accesses below SP, or a torn SP
     digest: int = 0  # of the sequence of instruction and data addresses
     longest_gap: int = 0  # in cycles, between the start, visits of `mark`, and the return
     jumps: int = 0  # Cortex-M0: taken branches, calls and returns; each is a cycle less on the M0+

@@ -15,7 +15,7 @@ struct run {
     /* Found. */
     uint64_t steps, cycles, jumps, multiplies;
     uint64_t lowest_sp;
-    uint64_t below_stack; /* accesses between the floor and the stack pointer */
+    uint64_t below_stack; /* accesses between the floor and SP, and interruptible SP updates */
     uint64_t digest;      /* of every instruction and data address, in order */
     uint64_t last_visit, longest_gap;
     uint64_t last_pc;

@@ -147,7 +147,7 @@ class Simulator(ABC):
         self.write(self.scratch, arena.content.ljust(self.ram.stop - self.scratch, FILL))
         self.write(top, stacked)
         self._set_registers(self._argument_registers(words[: self.argument_words]))
-        before = {number: self.register(number) for number in self.preserved}
+        before = self._preserved_state()
 
         floor = self.scratch + len(arena.content)
         result = self._call(symbol, top, floor, self.image.address(mark) if mark else NOWHERE)
@@ -159,8 +159,11 @@ class Simulator(ABC):
             result,
             value=(self._returned() ^ sign) - sign,
             buffers=arena.buffers(symbol, self.read(self.scratch, len(arena.content))),
-            clobbered=tuple(f"r{n}" for n, value in before.items() if self.register(n) != value),
+            clobbered=tuple(n for n, value in self._preserved_state().items() if value != before[n]),
         )
+
+    def _preserved_state(self) -> dict[str, int]:
+        return {f"r{number}": self.register(number) for number in self.preserved}
 
     def _set_registers(self, given: Mapping[int, int]) -> None:
         """The others get canaries, which are the same in every call."""

@@ -26,13 +26,15 @@ int frame(const uint8_t *in) {
 """
 ASSEMBLY = {
     "avr": """
-        .global timed, clobber, reach_down, wild
+        .global timed, clobber, reach_down, wild, tear, silence
         timed: push r2 $ mul r24, r22 $ ldi r24, 3
         1: rcall tick $ dec r24 $ brne 1b $ pop r2 $ clr r1
         tick: ret
         clobber: inc r17 $ inc r1 $ ret
         reach_down: in r30, 0x3d $ in r31, 0x3e $ st Z, r1 $ ret
         wild: ser r31 $ st Z, r1 $ ret
+        tear: in r30, 0x3d $ in r31, 0x3e $ out 0x3e, r31 $ out 0x3d, r30 $ ret
+        silence: cli $ ret
     """,
     "cortex-m0": """
         .syntax unified; .thumb
@@ -112,6 +114,13 @@ def test_faults_are_noticed(target):
     assert machine(target).call("reach_down").below_stack == 1
     with pytest.raises(SimulationError, match=r"outside memory.* at wild\+0x2"):
         machine(target).call("wild")
+
+
+def test_the_avr_notices_careless_handling_of_interrupts():
+    core = load(machine("avr").image)
+    assert not core.call("frame", b"\0").below_stack
+    assert core.call("tear").below_stack == 1
+    assert core.call("silence").clobbered == ("the I flag",)
 
 
 def test_the_m0_traps_misaligned_access():
