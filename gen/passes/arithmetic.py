@@ -134,6 +134,8 @@ class Arithmetic:
         return Term(self._element(ops.SUBTRACT, x, y))
 
     def _butterfly(self, a: Term, b: Term) -> tuple[Term, Term]:
+        if b.base is not None and not self._is_small(b):
+            b = Term(self.value(b))  # or its negative would take a second product
         return self.add(a, b), self.add(a, self.times(b, -1))
 
     def hadamard(self, terms: Sequence[Term]) -> list[Term]:
