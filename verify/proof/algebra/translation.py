@@ -1,0 +1,83 @@
+"""From a trace's nodes to words of the algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from kummergen.verify.proof.algebra import polynomial as poly
+from kummergen.verify.proof.algebra.specification import Expression
+from kummergen.verify.proof.algebra.words import Word, Words, known, total
+from kummergen.verify.proof.trace import Node, Term, Trace
+
+
+class Translation:
+    def __init__(self, trace: Trace, bounds: Sequence[int], fixed: Mapping[int, int]) -> None:
+        self.bits, self.words = trace.bits, Words()
+        self.of: dict[Term, Word] = {}
+        self.halves: dict[tuple[object, ...], tuple[Word, Word]] = {}
+        for number, (terms, bound) in enumerate(zip(trace.inputs, bounds)):
+            whole = known(fixed[number]) if number in fixed else None
+            for term, word in zip(terms, self.input(len(terms), bound, whole)):
+                if isinstance(term, Node):
+                    self.of[term] = word
+        for node in trace.nodes:
+            if node not in self.of:
+                self.words.system.address = node.address
+                self.of[node] = self.translate(node)
+
+    def input(self, count: int, bound: int, whole: Word | None) -> list[Word]:
+        """Independent words if they say all of the bound; otherwise the digits of one atom."""
+        bits, ones = self.bits, (1 << self.bits) - 1
+        if whole is None and (bound + 1) % (1 << (bound.bit_length() - 1) // bits * bits) == 0:
+            return [self.words.fresh(min(ones, bound >> bits * i)) for i in range(count)]
+        rest, digits = whole or self.words.fresh(bound), []
+        for _ in range(count):
+            rest, digit = self.words.divide(rest, bits)
+            digits.append(digit)
+        return digits
+
+    def word(self, term: Term) -> Word:
+        return known(term) if isinstance(term, int) else self.of[term]
+
+    def translate(self, node: Node) -> Word:
+        words, args = self.words, [self.word(arg) for arg in node.args]
+        for arg in args[:2]:
+            words.system.handled.update(filter(poly.is_bit, poly.atoms(arg.value)))
+        match node.operation:
+            case "and" | "or" | "xor":
+                return words.gate(node.operation, *args)
+            case "field":
+                return words.field(args[0], *(arg.low for arg in args[1:]))
+            case "sum" | "carry":
+                upper, lower = self.split("+", node, args)
+                return lower if node.operation == "sum" else upper
+            case "difference" | "borrow":
+                upper, lower = self.split("-", node, args)
+                return lower if node.operation == "difference" else total((-1, upper))
+            case "low" | "high":
+                upper, lower = self.split("*", node, args)
+                return lower if node.operation == "low" else upper
+        return words.fresh(node.possible)
+
+    def split(self, sign: str, node: Node, args: Sequence[Word]) -> tuple[Word, Word]:
+        key = (sign, *node.args)
+        if key not in self.halves:
+            if sign == "*":
+                wide = self.words.product(*args)
+            else:
+                factor = 1 if sign == "+" else -1
+                wide = self.words.sum((1, args[0]), (factor, args[1]), (factor, args[2]))
+            self.halves[key] = self.words.divide(wide, self.bits)
+        return self.halves[key]
+
+    def number(self, terms: Sequence[Term], start: int = 0, count: int | None = None) -> Expression:
+        """`count` bytes from byte `start` of the number with these words; by default, all."""
+        low, high = 8 * start, self.bits * len(terms) if count is None else 8 * (start + count)
+        pieces = []
+        for index, term in enumerate(terms):
+            base = self.bits * index
+            first, last = max(low, base), min(high, base + self.bits)
+            if first < last:
+                piece = self.words.field(self.word(term), first - base, last - first, 0)
+                pieces.append((1 << first - low, piece.value))
+        return Expression(poly.combine(*pieces))

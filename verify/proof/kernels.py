@@ -1,0 +1,76 @@
+"""Proves a kernel's bytes against its contract, for every input and every allowed overlap."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from math import prod
+
+from kummergen.errors import CheckError
+from kummergen.field import Field
+from kummergen.machine.code import stack_depth, symbol
+from kummergen.machine.kernel import Kernel
+from kummergen.verify.proof import bitvectors, sampling
+from kummergen.verify.proof.algebra import proof as algebra
+from kummergen.verify.proof.algebra import specification
+from kummergen.verify.proof.isa.image import Image
+from kummergen.verify.proof.lifting import Placed, lift
+from kummergen.verify.proof.problem import Problem, UnprovedError
+
+# Each method with the operations that it knows, in the order in which they are tried.
+METHODS: tuple[tuple[str, tuple[type, ...], Callable[[Problem], None]], ...] = (
+    ("polynomials", specification.OPERATIONS, algebra.prove),
+    ("bit vectors", bitvectors.OPERATIONS, bitvectors.prove),
+)
+MOST_PUBLIC_CASES = 1 << 16
+GLANCE, SEARCH = 32, 4096  # inputs tried before a proof, and after one that fails
+
+
+def place(kernel: Kernel, image: Image, prefix: str) -> Placed:
+    """Finds the kernel in the image. Of its Code, only the name and the stack figure count."""
+    address = image.address_of(symbol(prefix, kernel.name))
+    tables = []
+    for data in kernel.data:
+        start = image.address_of(symbol(prefix, data.name))
+        tables.append(range(start, start + len(data.content)))
+    codes = {code.name: code for code in (*kernel.helpers, kernel.code)}
+    return Placed(kernel, image, address, tuple(tables), stack_depth(kernel.name, codes))
+
+
+def problems(placed: Placed, field: Field) -> Iterator[Problem]:
+    """One for each value of the public inputs."""
+    kernel = placed.kernel
+    public = {n: port.bound + 1 for n, port in enumerate(kernel.inputs) if port.public}
+    if prod(public.values()) > MOST_PUBLIC_CASES:
+        raise UnprovedError("its public inputs have too many values")
+    for values in product(*map(range, public.values())):
+        known = dict(zip(public, values))
+        yield Problem(kernel, field, lift(placed, known), known)
+
+
+def solve(problem: Problem) -> str:
+    """The method that proved it."""
+    if sampling.exhaust(problem):
+        return "every case"
+    # A wrong kernel is refuted sooner than its proof fails, and with an input to show.
+    sampling.search(problem, GLANCE)
+    failures = []
+    for name, operations, prove in METHODS:
+        if type(problem.kernel.op) in operations:
+            try:
+                prove(problem)
+            except UnprovedError as failure:
+                failures.append(failure)
+            else:
+                return name
+    sampling.search(problem, SEARCH)
+    raise failures[0] if failures else UnprovedError("no method knows its operation")
+
+
+def prove_kernel(kernel: Kernel, field: Field, image: Image, prefix: str) -> str:
+    """Says how it was proved, or raises a CheckError that names the routine."""
+    try:
+        methods = {solve(problem) for problem in problems(place(kernel, image, prefix), field)}
+    except CheckError as error:
+        raise type(error)(f"{symbol(prefix, kernel.name)}: {error}") from None
+    return " and ".join(sorted(methods))

@@ -1,0 +1,55 @@
+"""One thing to prove: that a trace meets a kernel's contract."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from kummergen.errors import CheckError
+from kummergen.field import Field
+from kummergen.ir.graph import BIT, FE
+from kummergen.machine.kernel import Kernel
+from kummergen.verify.proof.trace import Trace
+
+
+class WrongResultError(CheckError):
+    """An input on which the kernel breaks its contract."""
+
+
+class UnprovedError(CheckError):
+    """No proof was found. The kernel may be wrong on inputs that are hard to find."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    kernel: Kernel
+    field: Field
+    trace: Trace
+    known: Mapping[int, int]  # the inputs that have one value in this trace, by number
+
+    def cases(self) -> Iterator[dict[int, int]]:
+        """`known`, with every choice of the Bit inputs."""
+        ports = self.kernel.inputs
+        bits = [n for n, port in enumerate(ports) if port.kind == BIT and n not in self.known]
+        for values in product(*(range(ports[n].bound + 1) for n in bits)):
+            yield {**self.known, **dict(zip(bits, values))}
+
+    def fault(self, inputs: Sequence[int], outputs: Sequence[int]) -> str | None:
+        """What is wrong with these stored outputs, by the operation's own definition."""
+        kernel, prime, radix = self.kernel, self.field.prime, self.field.radix
+        inverse = pow(radix, -1, prime)
+        args = [x * inverse % prime if p.kind == FE else x for x, p in zip(inputs, kernel.inputs)]
+        results = zip(kernel.outputs, outputs, kernel.op.apply(prime, args), strict=True)
+        for number, (port, found, wanted) in enumerate(results):
+            if port.kind == FE and (found - wanted * radix) % prime:
+                return f"output {number} is {found:#x}, not {wanted * radix % prime:#x} modulo p"
+            if port.kind != FE and found != wanted:
+                return f"output {number} is {found:#x}, not {wanted:#x}"
+            if found > port.bound:
+                return f"output {number} is {found:#x}, above its bound of {port.bound:#x}"
+        return None
+
+    def check(self, inputs: Sequence[int], outputs: Sequence[int]) -> None:
+        if fault := self.fault(inputs, outputs):
+            raise WrongResultError(f"on the inputs {', '.join(map(hex, inputs))}, {fault}")
