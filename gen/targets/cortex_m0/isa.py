@@ -156,7 +156,7 @@ RETURN = Opcode("bx", "lr", (), "control", 2, 3)
 
 WORD = Opcode(".word", "{0}", (FIXED,), "none", 4, 0)
 # By the bytes that it adds. The filler is given because assemblers differ in their own.
-ALIGN = {size: Opcode(".balign", "4, 0", (), "none", size, 0) for size in (0, 2)}
+ALIGN = {size: Opcode(".balignw", "4, 0x46c0", (), "none", size, 0) for size in (0, 2)}
 
 SLOW_MULTIPLY_CYCLES = 32
 
