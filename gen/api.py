@@ -1,0 +1,60 @@
+"""Formulas from Python: run them on integers, or compile them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from kummergen.build import DEFAULT_PREFIX, Request
+from kummergen.errors import InputError
+from kummergen.ir.evaluate import Integers
+from kummergen.ir.graph import BIT, FE, Kind
+from kummergen.language.formula import Formula
+from kummergen.language.loader import blaming, check_prime
+from kummergen.language.shapes import Group, Shape
+
+
+def evaluate(formula: Formula[..., Any], *args: Any, prime: int) -> Any:
+    """What the generated code would give. Fe and Bit are ints here, and Bytes are bytes."""
+    check_prime(prime)
+    with blaming([formula.path]):
+        graph = formula.trace(prime)
+    numbers = list(_numbers(args, Group(tuple(formula.parameters().values())), prime))
+    return _rebuilt(iter(Integers(prime).run(graph, numbers)), formula.result_shape(prime))
+
+
+def _numbers(thing: Any, shape: Shape, prime: int) -> Iterator[int]:
+    if isinstance(shape, Group):
+        if not isinstance(thing, tuple | list) or len(thing) != len(shape.members):
+            raise InputError(f"expected {len(shape.members)} values, got {thing!r}")
+        for part, member in zip(thing, shape.members):
+            yield from _numbers(part, member, prime)
+    elif shape in (FE, BIT) and isinstance(thing, int):
+        yield thing % prime if shape == FE else int(thing != 0)
+    elif isinstance(thing, bytes | bytearray) and 0 < len(thing) == shape.length:
+        yield int.from_bytes(thing, "little")
+    else:
+        raise InputError(f"expected a {shape}, got {thing!r}")
+
+
+def _rebuilt(numbers: Iterator[int], shape: Shape) -> Any:
+    if isinstance(shape, Kind):
+        return next(numbers).to_bytes(shape.length, "little") if shape.length else next(numbers)
+    members = [_rebuilt(numbers, member) for member in shape.members]
+    return shape.named(*members) if shape.named else tuple(members)
+
+
+def compile_formulas(
+    formulas: Sequence[Formula[..., Any]],
+    *,
+    prime: int,
+    target: str,
+    identities: Sequence[Any] = (),
+    profile: str = "small",
+    prefix: str = DEFAULT_PREFIX,
+) -> dict[str, str]:
+    """Checks the identities, and gives the text of each file by its name."""
+    from kummergen.pipeline import build, formula_subject  # SymPy is slow to import
+
+    request = Request(target, profile, prime=prime, prefix=prefix)
+    return dict(build(request, subject=formula_subject(formulas, identities, prime)).files)

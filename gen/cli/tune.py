@@ -1,0 +1,38 @@
+"""`kummergen tune`."""
+
+from __future__ import annotations
+
+import click
+
+from kummergen.cli.options import ASSEMBLY_TARGETS, build_options, requests
+from kummergen.cli.progress import track
+from kummergen.errors import InputError
+from kummergen.search import Search
+from kummergen.tuning import save_choices, saved_choices, tuning_path
+
+
+@click.command("tune")
+@build_options
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--trials", type=click.IntRange(min=0), default=100, show_default=True)
+@click.option("--restart", is_flag=True, help="Ignore the saved choices.")
+def command(seed: int, trials: int, restart: bool, **options: str | None) -> None:
+    """Search for the quickest code within the profile's flash, and save the choices."""
+    for request in requests(**options, targets=ASSEMBLY_TARGETS):
+        if request.target not in ASSEMBLY_TARGETS:
+            raise InputError(f"tune needs exact cycles: choose {' or '.join(ASSEMBLY_TARGETS)}")
+        search = Search(request, seed)
+        key = (request.target, search.profile.name, search.subject.prime)
+        if not restart:
+            search.consider(saved_choices(*key))
+        for _ in track(range(trials), lambda _: "Tuning"):
+            if not search.step():
+                break
+        save_choices(*key, search.best)
+        before, after = search.untuned, search.score
+        click.echo(
+            f"{key[0]} {key[1]}: all entries take {after.cycles:,} cycles and {after.flash:,} bytes "
+            f"(untuned: {before.cycles:,} and {before.flash:,}); saved in {tuning_path(key[0])}"
+        )
+        if after.excess:
+            click.echo(f"That is still {after.excess:,} bytes over the profile's flash.", err=True)
