@@ -1,5 +1,6 @@
 """Checked, constant-time field and Kummer arithmetic for small microcontrollers."""
 
+from kummergen.api import compile_formulas, evaluate
 from kummergen.errors import CheckError, InputError, KummergenError
 from kummergen.language.control import hadamard, ladder, repeat, select, swap
 from kummergen.language.formula import Formula, formula
@@ -16,6 +17,8 @@ __all__ = [
     "Formula",
     "InputError",
     "KummergenError",
+    "compile_formulas",
+    "evaluate",
     "formula",
     "hadamard",
     "ladder",

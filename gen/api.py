@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from kummergen.build import DEFAULT_PREFIX, Request
 from kummergen.errors import InputError
 from kummergen.ir.evaluate import Integers
 from kummergen.ir.graph import BIT, FE, Kind
@@ -51,10 +50,13 @@ def compile_formulas(
     target: str,
     identities: Sequence[Any] = (),
     profile: str = "small",
-    prefix: str = DEFAULT_PREFIX,
+    prefix: str = "kummer",
 ) -> dict[str, str]:
     """Checks the identities, and gives the text of each file by its name."""
-    from kummergen.pipeline import build, formula_subject  # SymPy is slow to import
+    # The compiler is slow to import, and `kummergen.keys` has no need of it.
+    from kummergen.build import Request
+    from kummergen.pipeline import build
+    from kummergen.subject import formula_subject
 
     request = Request(target, profile, prime=prime, prefix=prefix)
     return dict(build(request, subject=formula_subject(formulas, identities, prime)).files)

@@ -4,58 +4,23 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 
-from kummergen.build import DEFAULT_CURVE, FEATURES, Build, Request
+from kummergen.build import Build, Request
 from kummergen.choices import Choices
 from kummergen.compiler import compile_entries as compile_entries
 from kummergen.compiler import optimise
 from kummergen.emit.header import header_file
 from kummergen.emit.templates import comment_text
 from kummergen.errors import InputError
-from kummergen.formulas.curve import load_curve
-from kummergen.formulas.library import library
-from kummergen.ir.graph import Graph
-from kummergen.language import loader
 from kummergen.machine.code import ENTRY, stack_depth
 from kummergen.passes.entry import as_entry
 from kummergen.passes.menu import Menu
-from kummergen.profile import Profile, load_profile
+from kummergen.profile import load_profile
+from kummergen.subject import Subject, load_subject
 from kummergen.targets import find_target
 from kummergen.targets.base import Banner, Program, Target
 from kummergen.tuning import saved_choices
-
-Transform = Callable[[Graph], Graph]
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What is to be compiled. `check` runs its symbolic checks, before and after the passes."""
-
-    prime: int
-    graphs: tuple[Graph, ...]
-    features: tuple[str, ...]
-    check: Callable[[Transform], Sequence[object]]
-
-
-def load_subject(request: Request, profile: Profile) -> Subject:
-    if request.formulas is not None and request.prime is not None:
-        loader.check_prime(request.prime)
-        formulas = loader.exported(loader.load_module(request.formulas))
-        return Subject(
-            request.prime, loader.trace_exports(formulas, request.prime), (), lambda t: []
-        )
-    curve = load_curve(request.curve)
-    possible = FEATURES if getattr(curve, "can_sign", False) else ("dh",)
-    wanted = possible if request.features is None else request.features
-    if not wanted or not set(wanted) <= set(FEATURES):
-        raise InputError(f"features are one or more of {', '.join(FEATURES)}")
-    if not set(wanted) <= set(possible):
-        raise InputError(f"signatures are for the curve {DEFAULT_CURVE} alone: use --features dh")
-    features = tuple(feature for feature in FEATURES if feature in wanted)
-    entries = library(curve, profile, features)
-    return Subject(curve.prime, entries.entries, features, lambda t: [])
 
 
 def build(
@@ -77,12 +42,13 @@ def build(
     if check:
         menu = Menu(backends[0])
         subject.check(lambda graph: optimise([graph], menu)[0])
-    hashes = not {"sign", "verify"}.isdisjoint(subject.features)
-    programs = tuple(compile_entries(subject.graphs, backend, hashes) for backend in backends)
+    programs = tuple(
+        compile_entries(subject.graphs, backend, subject.hashes) for backend in backends
+    )
     _check_fits(programs[0], target)
-    banner = Banner(request.prefix, comment_text(_command(request)), request.guarded)
-    header = f"{request.prefix}_core" if subject.features else request.prefix
-    files = {**target.files(programs, banner), **header_file(header, programs[0], banner)}
+    header = f"{request.prefix}_core.h" if subject.features else f"{request.prefix}.h"
+    banner = Banner(request.prefix, comment_text(_command(request)), request.guarded, header)
+    files = {**target.files(programs, banner), **header_file(programs[0], banner)}
     traced = tuple(map(as_entry, subject.graphs))
     return Build(request, target, profile, subject.features, traced, programs, files)
 

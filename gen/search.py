@@ -11,9 +11,9 @@ from kummergen.choices import Choices
 from kummergen.compiler import compile_entries
 from kummergen.machine.code import ENTRY
 from kummergen.machine.registers import OutOfRegistersError
-from kummergen.pipeline import load_subject
 from kummergen.profile import load_profile
 from kummergen.report.cycles import Cycles
+from kummergen.subject import load_subject
 from kummergen.targets import find_target
 
 C_LAYER = 2048  # bytes of the flash budget that the library leaves to its C functions

@@ -59,7 +59,7 @@ def prototype(routine: Routine, prefix: str) -> str:
     declarations: dict[str, str] = {}
     for parameter in routine.parameters or ():
         name = re.sub(r"[^A-Za-z0-9_]", "u", parameter.name).lower()
-        while name in declarations or name in _C_WORDS or name.endswith("_t") and "int" in name:
+        while name in declarations or name in _C_WORDS or (name.endswith("_t") and "int" in name):
             name += "_"
         constness = "" if parameter.is_output else "const "
         declarations[name] = f"{constness}uint8_t {name}[{parameter.length}]"

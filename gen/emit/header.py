@@ -7,7 +7,7 @@ from kummergen.emit.templates import render
 from kummergen.targets.base import Banner, Program
 
 
-def header_file(name: str, program: Program, banner: Banner) -> dict[str, str]:
+def header_file(program: Program, banner: Banner) -> dict[str, str]:
     entries = [
         {"prototype": prototype(routine, banner.prefix), "origin": routine.graph.origin}
         for routine in program.routines
@@ -16,9 +16,9 @@ def header_file(name: str, program: Program, banner: Banner) -> dict[str, str]:
     text = render(
         "entries.h.j2",
         banner=banner,
-        guard=f"{name.upper()}_H",
+        guard=banner.header.upper().replace(".", "_"),
         prime=program.field.prime,
         entries=entries,
         has_keccak=any(code.part == "keccak" for code in program.codes.values()),
     )
-    return {f"{name}.h": text}
+    return {banner.header: text}

@@ -82,7 +82,9 @@ class Arithmetic:
 
     def _split_sign(self, term: Term) -> tuple[int, Value]:
         if term.base is None or not self._is_small(term):
-            return 1, self.value(term)
+            opposite = self.constant(FE, -term.factor % self.prime)
+            known = self._known.get((ops.Mul(), frozenset((term.base, opposite)), (FE,)))
+            return (-1, known[0]) if known else (1, self.value(term))
         return term.sign, self.value(replace(term, factor=abs(term.factor)))
 
     def _negated(self, x: Value) -> Value:
@@ -134,8 +136,6 @@ class Arithmetic:
         return Term(self._element(ops.SUBTRACT, x, y))
 
     def _butterfly(self, a: Term, b: Term) -> tuple[Term, Term]:
-        if b.base is not None and not self._is_small(b):
-            b = Term(self.value(b))  # or its negative would take a second product
         return self.add(a, b), self.add(a, self.times(b, -1))
 
     def hadamard(self, terms: Sequence[Term]) -> list[Term]:

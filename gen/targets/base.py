@@ -76,6 +76,7 @@ class Banner:
     prefix: str
     command: str
     guarded: bool = False  # the file must be empty on other targets, instead of an error
+    header: str = ""  # the file that declares the entries
 
 
 @dataclass(frozen=True)
