@@ -4,6 +4,7 @@ from kummergen.api import compile_formulas, evaluate
 from kummergen.errors import CheckError, InputError, KummergenError
 from kummergen.language.control import hadamard, ladder, repeat, select, swap
 from kummergen.language.formula import Formula, formula
+from kummergen.language.identities import identity
 from kummergen.language.roots import sqrt
 from kummergen.language.values import Bit, Bytes, Fe
 
@@ -21,6 +22,7 @@ __all__ = [
     "evaluate",
     "formula",
     "hadamard",
+    "identity",
     "ladder",
     "repeat",
     "select",

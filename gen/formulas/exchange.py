@@ -6,7 +6,7 @@ from kummergen.formulas.comb import FixedBase
 from kummergen.formulas.curve import ELEMENT, Curve
 from kummergen.formulas.jacobian import Jacobian
 from kummergen.formulas.kummer import Kummer, Point, Wrapped, unwrap, wrap
-from kummergen.formulas.projective import numerators, shift
+from kummergen.formulas.projective import Sum, numerators, shift
 from kummergen.formulas.strings import Bytes32, Bytes48
 from kummergen.integers.scalars import resized, scalars
 from kummergen.language.control import hadamard as H
@@ -74,8 +74,12 @@ class TabledExchange(Exchange):
         self.jacobian, self.fixed_base = jacobian, fixed_base
 
     @formula
+    def project_sum(self, P: Sum) -> Point:
+        """A failed sum gives the identity or all zeros, which `encode` refuses."""
+        q, r, _, t = shift(numerators(P), -self.jacobian.curve.shift, P.z)
+        return self.jacobian.project_scaled(q, r, t, P.z, P.w)
+
+    @formula
     def core_dh_public(self, secret: Bytes32) -> tuple[Bytes48, Bit]:
         P = self.fixed_base.secret_comb(self._cleared(secret)[0])
-        q, r, _, t = shift(numerators(P), -self.jacobian.curve.shift, P.z)
-        # After a failure w is 0, so this is the identity or all zeros, and `encode` refuses it.
-        return self.encode(H(*self.jacobian.project_scaled(q, r, t, P.z, P.w)))
+        return self.encode(H(*self.project_sum(P)))

@@ -1,0 +1,42 @@
+"""What is claimed of a formula, and what a check found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kummergen.errors import CheckError
+from kummergen.ir.graph import Graph
+from kummergen.verify.symbolic.algebra import IntractableError
+
+Transform = Callable[[Graph], Graph]
+
+POLYNOMIAL = "proved: a polynomial identity"
+EXACT = "proved: exact arithmetic on the constants"
+MUMFORD = "proved: a polynomial identity modulo the Mumford relations"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An identity that holds, and how that was shown."""
+
+    formula: str
+    identity: str
+    method: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    formula: str
+    identity: str
+    method: str
+    holds: Callable[[], bool]
+
+    def check(self, stage: str = "") -> Finding:
+        try:
+            if self.holds():
+                return Finding(self.formula, self.identity, self.method)
+            outcome = "fails"
+        except IntractableError as error:
+            outcome = f"could not be shown, as {error}"
+        raise CheckError(f'formula {self.formula}{stage}: the identity "{self.identity}" {outcome}')

@@ -1,0 +1,72 @@
+"""Runs graphs on rational functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kummergen.ir import ops
+from kummergen.ir.evaluate import Domain
+from kummergen.ir.graph import FE, Graph, Kind, Op
+from kummergen.verify.symbolic.algebra import Algebra, IntractableError, Rational
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """An element's reduced bytes, with `spare` in their top bit."""
+
+    element: Rational
+    spare: int = 0
+
+
+class Symbols(Domain[Any]):
+    """Elements are rational functions, and bits are integers.
+
+    A test for zero answers as it does for almost all inputs, and is noted in `tested`.
+    """
+
+    def __init__(self, algebra: Algebra) -> None:
+        self.algebra = algebra
+        self.tested: list[Rational] = []
+
+    def constant(self, kind: Kind, value: int) -> Any:
+        return self.algebra.of(value) if kind == FE else value
+
+    def call(self, graph: Graph, args: Sequence[Any]) -> Sequence[Any]:
+        if graph.meaning is None:
+            return self.run(graph, args)
+        return self.apply(graph.meaning, args, [output.kind for output in graph.outputs])
+
+    def _combine(self, rows: ops.Rows, terms: Sequence[Rational]) -> list[Rational]:
+        return [self.algebra.sum([x * c for x, c in zip(terms, row, strict=True)]) for row in rows]
+
+    def apply(self, op: Op, args: Sequence[Any], kinds: Sequence[Kind]) -> Sequence[Any]:
+        prime = self.algebra.prime
+        match op:
+            case ops.Linear(rows):
+                return self._combine(rows, args)
+            case ops.Products(pairs, rows):
+                return self._combine(rows, [args[i] * args[j] for i, j in pairs])
+            case ops.Mul() | ops.MulSmall():
+                return [args[0] * args[1]]
+            case ops.Square():
+                return [args[0] ** 2]
+            case ops.SelectSquare():
+                return [args[1 if args[0] else 2] ** 2]
+            case ops.Invert():
+                return [args[0] ** -1]
+            case ops.Power(exponent):
+                return [args[0] ** (exponent if 2 * exponent < prime else exponent - prime + 1)]
+            case ops.Select() | ops.Swap():
+                return op.apply(prime, args)
+            case ops.Canonical(radix):
+                return [Encoded(args[0] * radix)]
+            case ops.FromBytes(radix) if isinstance(args[0], Encoded) and not args[0].spare:
+                return [args[0].element / radix]
+            case ops.IsZero() if isinstance(args[0], Encoded) and not args[0].spare:
+                self.tested.append(args[0].element)
+                return [int(args[0].element.is_zero())]
+        if all(isinstance(arg, int) for arg in args):
+            return list(map(self.constant, kinds, op.apply(prime, args)))
+        raise IntractableError(f"{op.name} is not a rational function")

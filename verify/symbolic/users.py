@@ -1,0 +1,108 @@
+"""Checks the identities that users state about their own formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from random import Random
+from typing import Any
+
+from kummergen.errors import CheckError
+from kummergen.ir.evaluate import evaluate
+from kummergen.ir.graph import BIT, FE, Graph
+from kummergen.language.identities import Identity
+from kummergen.language.loader import blaming
+from kummergen.language.tracing import FormulaError
+from kummergen.verify.symbolic.algebra import Algebra, IntractableError, Rational
+from kummergen.verify.symbolic.claims import POLYNOMIAL, Finding, Transform
+from kummergen.verify.symbolic.domain import Encoded, Symbols
+
+MAX_BITS = 6  # each choice of the Bit arguments is a case of its own
+SAMPLES = 8
+
+
+def _fail(identity: Identity, detail: str) -> CheckError:
+    return CheckError(f"{identity.place}: the identity {identity.name} fails: {detail}")
+
+
+def _differs(left: Any, right: Any) -> bool:
+    if isinstance(left, Encoded) and isinstance(right, Encoded):
+        left, right = left.element, right.element
+    if isinstance(left, Rational):
+        return not (left - right).is_zero()
+    if isinstance(left, int) and isinstance(right, int):
+        return left != right
+    raise IntractableError("it compares strings")
+
+
+def _compare(identity: Identity, results: Sequence[Any], where: str) -> None:
+    half = len(results) // 2
+    for n, (left, right) in enumerate(zip(results[:half], results[half:])):
+        if _differs(left, right):
+            part = f" in value {n + 1} of {half}" if half > 1 else ""
+            raise _fail(identity, f"the sides differ{part}{where}")
+
+
+def _cases(graph: Graph) -> Iterator[tuple[Algebra, list[Any], str]]:
+    kinds = [value.kind for value in graph.inputs]
+    if not set(kinds) <= {FE, BIT} or kinds.count(BIT) > MAX_BITS:
+        raise IntractableError(f"it takes Bytes, or more than {MAX_BITS} Bits")
+    for bits in product((0, 1), repeat=kinds.count(BIT)):
+        algebra = Algebra(graph.prime, kinds.count(FE))
+        supply: dict[object, Iterator[Any]] = {FE: iter(algebra.variables), BIT: iter(bits)}
+        args = [next(supply[kind]) for kind in kinds]
+        chosen = [f"{v.name} = {arg}" for v, arg in zip(graph.inputs, args) if v.kind == BIT]
+        yield algebra, args, f" when {', '.join(chosen)}" if chosen else ""
+
+
+def _prove(identity: Identity, graphs: dict[str, Graph], given: Graph | None) -> str:
+    is_generic = False
+    for algebra, args, where in _cases(graphs[""]):
+        symbols = Symbols(algebra)
+        if given:
+            algebra.assume_zero(symbols.run(given, args))
+            if algebra.of(1).is_zero():
+                raise FormulaError(f"no input meets `given`{where}", identity.place)
+        for stage, graph in graphs.items():
+            _compare(identity, symbols.run(graph, args), where + stage)
+        is_generic |= any(not x.is_zero() for x in symbols.tested)
+    return (
+        POLYNOMIAL
+        + (" modulo the given relations" if given else "")
+        + (", for inputs that meet no special case of is_zero" if is_generic else "")
+    )
+
+
+def _sample(identity: Identity, graphs: dict[str, Graph]) -> None:
+    random, inputs = Random(identity.name), graphs[""].inputs
+    limits = [{FE: graphs[""].prime, BIT: 2}.get(v.kind, 256**v.kind.length) for v in inputs]
+    for _ in range(SAMPLES):
+        args = [random.randrange(limit) for limit in limits]
+        where = " at " + ", ".join(f"{v.name} = {arg:#x}" for v, arg in zip(inputs, args))
+        for stage, graph in graphs.items():
+            _compare(identity, evaluate(graph, *args), where + stage)
+
+
+def _check(identity: Identity, prime: int, transform: Transform) -> Finding:
+    with blaming([identity.path]):
+        sides, given = identity.trace(prime)
+    graphs = {"": sides, ", after the passes": transform(sides)}
+    try:
+        method = _prove(identity, graphs, given)
+    except IntractableError as error:
+        if given:
+            raise FormulaError(
+                f"{identity.name} cannot be proved, as {error}, nor tested at random, as it has "
+                "`given`: split it into smaller identities",
+                identity.place,
+            ) from None
+        _sample(identity, graphs)
+        method = f"tested on {SAMPLES} seeded random inputs, as {error}: no error bound"
+    return Finding(identity.place, identity.name, method)
+
+
+def check_identities(
+    identities: Iterable[Identity], prime: int, transform: Transform
+) -> list[Finding]:
+    """Raises CheckError, at the user's file and line, unless every identity holds."""
+    return [_check(identity, prime, transform) for identity in identities]
