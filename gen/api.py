@@ -9,6 +9,7 @@ from kummergen.errors import InputError
 from kummergen.ir.evaluate import Integers
 from kummergen.ir.graph import BIT, FE, Kind
 from kummergen.language.formula import Formula
+from kummergen.language.identities import Identity
 from kummergen.language.loader import blaming, check_prime
 from kummergen.language.shapes import Group, Shape
 
@@ -48,7 +49,7 @@ def compile_formulas(
     *,
     prime: int,
     target: str,
-    identities: Sequence[Any] = (),
+    identities: Sequence[Identity] = (),
     profile: str = "small",
     prefix: str = "kummer",
 ) -> dict[str, str]:

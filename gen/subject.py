@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from kummergen.build import DEFAULT_CURVE, FEATURES, Request
@@ -13,9 +14,9 @@ from kummergen.formulas.library import library
 from kummergen.ir.graph import Graph
 from kummergen.language import loader
 from kummergen.language.formula import Formula
+from kummergen.language.identities import Identity, identities_of
 from kummergen.profile import Profile
-
-Transform = Callable[[Graph], Graph]
+from kummergen.verify.symbolic import Finding, Transform, check_identities, check_library
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Subject:
     prime: int
     graphs: tuple[Graph, ...]
     features: tuple[str, ...]
-    check: Callable[[Transform], Sequence[object]]
+    check: Callable[[Transform], Sequence[Finding]]
 
     @property
     def hashes(self) -> bool:
@@ -33,10 +34,11 @@ class Subject:
 
 
 def formula_subject(
-    formulas: Sequence[Formula[..., Any]], identities: Sequence[Any], prime: int
+    formulas: Sequence[Formula[..., Any]], identities: Sequence[Identity], prime: int
 ) -> Subject:
     loader.check_prime(prime)
-    return Subject(prime, loader.trace_exports(formulas, prime), (), lambda t: [])
+    check = partial(check_identities, identities, prime)
+    return Subject(prime, loader.trace_exports(formulas, prime), (), check)
 
 
 def load_subject(request: Request, profile: Profile) -> Subject:
@@ -44,7 +46,7 @@ def load_subject(request: Request, profile: Profile) -> Subject:
         if request.features is not None:
             raise InputError("--features picks parts of the library, so not with --formulas")
         module = loader.load_module(request.formulas)
-        return formula_subject(loader.exported(module), (), request.prime)
+        return formula_subject(loader.exported(module), identities_of(module), request.prime)
     curve = load_curve(request.curve)
     possible = FEATURES if curve.can_sign else ("dh",)
     wanted = possible if request.features is None else request.features
@@ -54,4 +56,4 @@ def load_subject(request: Request, profile: Profile) -> Subject:
         raise InputError(f"signatures are for the curve {DEFAULT_CURVE} alone: use --features dh")
     features = tuple(feature for feature in FEATURES if feature in wanted)
     entries = library(curve, profile, features)
-    return Subject(curve.prime, entries.entries, features, lambda t: [])
+    return Subject(curve.prime, entries.entries, features, partial(check_library, entries))

@@ -81,18 +81,20 @@ class Kummer:
         """The double of V if the bit is set, else of U; and their sum, which needs no swap."""
         return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference)
 
-    def climb(self, rung: Rung, k: Bytes, base: Wrapped, high: int, low: int) -> Rung:
-        """Ladder steps for k's bits from `high` down to `low`.
-
-        If the bits so far make n, the double is of whichever of n and n + 1 is even, and the
+    @formula
+    def ladder_step(self, rung: Rung, base: Wrapped, bit: Bit) -> tuple[Rung, Wrapped]:
+        """If the bits so far make n, the double is of whichever of n and n + 1 is even, and the
         sum is of the other. So a step doubles the sum just when its bit differs from the last.
+
+        The base is handed back so that, where this is a subroutine, it need not be copied.
         """
+        double, total, last = rung
+        return (*self.xdbladd(bit ^ last, double, total, base), bit), base
 
-        def step(rung: Rung, bit: Bit) -> Rung:
-            double, total, last = rung
-            return *self.xdbladd(bit ^ last, double, total, base), bit
-
-        return ladder(k, rung, step, high=high, low=low)
+    def climb(self, rung: Rung, k: Bytes, base: Wrapped, high: int, low: int) -> Rung:
+        """Ladder steps for k's bits from `high` down to `low`."""
+        state = rung, base
+        return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0]
 
     def ground(self, base: Wrapped) -> Rung:
         """The ladder before its first step."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import product
+from operator import eq
 from typing import Any
 
 from sympy import Matrix
@@ -74,7 +75,7 @@ def definition_claims(curve: Rosenhain) -> Iterator[Claim]:
         ("f has the roots 0, 1, lam, mu and nu", curve.f, F),
         ("the shift leaves g3, g2 and no X^4", (curve.shift, curve.g2, curve.g3, 0), (SHIFT, *g[2:])),
     ):
-        yield Claim("constants", identity, EXACT, (found == wanted).__bool__)
+        yield Claim("constants", identity, EXACT, partial(eq, found, wanted))
     yield Claim("project", "lands on the surface", MUMFORD, theta.equation(kP).is_zero)
     yield Claim(
         "general",
