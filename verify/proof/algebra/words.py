@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from math import gcd
 
 from kummergen.verify.proof.algebra import polynomial as poly
 from kummergen.verify.proof.algebra.polynomial import Key, Polynomial
@@ -31,7 +32,8 @@ class Word:
 
     @property
     def possible(self) -> int:
-        return (1 << self.high.bit_length()) - 1 & ~self.zeros
+        common = gcd(*self.value.values())
+        return (1 << self.high.bit_length()) - 1 & ~self.zeros & -(common & -common)
 
 
 def known(value: int) -> Word:
