@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from kummergen.choices import Choices
+from kummergen.field import Field
 from kummergen.ir.graph import Kind, Op
 from kummergen.ir.routine import Routine
 from kummergen.kernels import choose_field, shared_kernels
@@ -12,6 +13,7 @@ from kummergen.machine.code import Code, Data
 from kummergen.machine.kernel import Kernel
 from kummergen.profile import Profile
 from kummergen.targets.base import Backend
+from kummergen.targets.c import mersenne
 from kummergen.targets.c.keccak import keccak_codes
 from kummergen.targets.c.routines import compile_routine
 from kummergen.targets.c.words import CWords
@@ -21,7 +23,10 @@ class CBackend(Backend):
     reads_flash = True
 
     def __init__(self, prime: int, profile: Profile, choices: Choices, word: int) -> None:
-        self.field = choose_field(prime, word)
+        self._is_tuned = (prime, word) == (mersenne.PRIME, mersenne.LIMB)
+        self.field = (
+            Field(prime, word, mersenne.BOUND) if self._is_tuned else choose_field(prime, word)
+        )
         self.profile = profile
         self.choices = choices
 
@@ -29,6 +34,8 @@ class CBackend(Backend):
         return CWords(8 * self.field.word)
 
     def kernels(self, op: Op, kinds: tuple[Kind, ...]) -> Sequence[Kernel]:
+        if self._is_tuned and (kernel := mersenne.mersenne_kernel(self, op)):
+            return [kernel]
         return shared_kernels(self, op, kinds)
 
     def compile(self, routine: Routine, known: Mapping[str, Code]) -> Sequence[Code]:

@@ -14,6 +14,7 @@ from kummergen.targets.c.function import Function, Local, literal
 
 # What stands for registers in a kernel's contract.
 PARAMETERS = ("p0", "p1", "p2", "v0", "v1", "the result")
+ROOM = 32  # words: the compiler decides what to spill
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,10 @@ class CWords(Words):
         self._written: set[Pointer] = set()
         # A pointer moves by way of an index, since C forbids it to leave its array.
         self._indices: dict[Pointer, Local | None] = {}
+
+    @property
+    def room(self) -> int:
+        return ROOM
 
     def _array(self, name: str | Symbol) -> Array:
         array = Array(name)
@@ -214,6 +219,9 @@ class CWords(Words):
 
     def shift_right(self, a: Word, count: int) -> Word:
         return self._hiding_bits(a.bound >> count, f"{{}} >> {count}", a)
+
+    def bit_of(self, word: Word, position: Word) -> Word:
+        return self._hiding_bits(1, f"{{}} >> ({{}} & {self.bits - 1}) & 1", word, position)
 
     @contextmanager
     def repeat(self, count: int) -> Iterator[None]:
