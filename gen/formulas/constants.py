@@ -29,6 +29,10 @@ def _nearest_fraction(x: int, prime: int) -> Fraction:
     return Fraction(r1, t1)
 
 
+def is_small(point: Sequence[int]) -> bool:
+    return max(map(abs, point)) < SMALL_RATIO
+
+
 def simplest(point: Sequence[int], prime: int) -> tuple[int, ...]:
     """The same projective point in small integers, mostly positive; else with a leading 1."""
     pivot = next(x for x in point if x % prime)
@@ -36,7 +40,7 @@ def simplest(point: Sequence[int], prime: int) -> tuple[int, ...]:
     fractions = [_nearest_fraction(x, prime) for x in scaled]
     common = lcm(*(x.denominator for x in fractions))
     terms = [int(x * common) for x in fractions]
-    if max(map(abs, terms)) >= SMALL_RATIO:
+    if not is_small(terms):
         return scaled
     sign = -1 if sum(x < 0 for x in terms) > len(terms) // 2 else 1
     return tuple(sign * x for x in terms)

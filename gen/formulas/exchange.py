@@ -16,10 +16,8 @@ from kummergen.language.values import Bit, Bytes, Fe
 
 
 class Exchange:
-    """With `trim`, ladder steps that need only a doubling get code of their own."""
-
-    def __init__(self, curve: Curve, kummer: Kummer, trim: bool) -> None:
-        self.curve, self.kummer, self.trim = curve, kummer, trim
+    def __init__(self, curve: Curve, kummer: Kummer) -> None:
+        self.curve, self.kummer = curve, kummer
 
     def _cleared(self, secret: Bytes) -> tuple[Bytes, int]:
         """A multiple of the clearing factor that acts as ±secret does, and its top bit's place."""
@@ -31,8 +29,9 @@ class Exchange:
     def _multiple(self, secret: Bytes, base: Wrapped) -> Point:
         kummer, m = self.kummer, self.curve.clearing_factor
         k, top = self._cleared(secret)
-        if not self.trim:
+        if kummer.compact:
             return kummer.climb(kummer.ground(base), k, base, top, 0)[0]
+        # The first step, and those for k's low zeros, need only a doubling.
         zeros = (m & -m).bit_length() - 1
         rung = kummer.first_rung(k.bit(top), base)
         double, total, last = kummer.climb(rung, k, base, top - 1, zeros)
@@ -68,9 +67,9 @@ class TabledExchange(Exchange):
     """Takes public keys from the comb."""
 
     def __init__(
-        self, curve: Curve, kummer: Kummer, trim: bool, jacobian: Jacobian, fixed_base: FixedBase
+        self, curve: Curve, kummer: Kummer, jacobian: Jacobian, fixed_base: FixedBase
     ) -> None:
-        super().__init__(curve, kummer, trim)
+        super().__init__(curve, kummer)
         self.jacobian, self.fixed_base = jacobian, fixed_base
 
     @formula

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from kummergen.formulas.constants import Surface
+from kummergen.formulas.constants import Surface, is_small
 from kummergen.language.control import hadamard as H
-from kummergen.language.control import ladder, select
+from kummergen.language.control import ladder, repeat, select, swap
 from kummergen.language.formula import formula
 from kummergen.language.values import Bit, Bytes, Fe, FeLike
 
@@ -50,8 +50,10 @@ def unwrap(wrapped: Wrapped) -> Point:
 
 
 class Kummer:
-    def __init__(self, surface: Surface) -> None:
-        self.surface = surface
+    """With `compact`, all ladders share the code of one step."""
+
+    def __init__(self, surface: Surface, compact: bool) -> None:
+        self.surface, self.compact = surface, compact
 
     @formula
     def on_surface(self, P: Point) -> Bit:
@@ -64,35 +66,45 @@ class Kummer:
         _, y, z, t = H(*M(U, self.surface.inverse_dual))
         return y.is_zero() & z.is_zero() & t.is_zero()
 
-    def _times_difference(self, UV: Point) -> Point:
-        """M(P + Q, P - Q), from M(U, V)."""
-        return S(H(*M(UV, self.surface.inverse_dual)))
+    def _sum(self, scaled: Point, difference: Wrapped) -> Point:
+        return H(*M(S(H(*scaled)), (1, *difference)))
+
+    def _double(self, scaled: Point) -> Point:
+        return H(*M(S(H(*scaled)), self.surface.inverse_theta))
 
     @formula(inline=True)
     def xadd(self, U: Point, V: Point, difference: Wrapped) -> Point:
-        return H(*M(self._times_difference(M(U, V)), (1, *difference)))
+        return self._sum(M(M(U, V), self.surface.inverse_dual), difference)
 
     @formula(inline=True)
     def xdbl(self, U: Point) -> Point:
-        return H(*M(self._times_difference(S(U)), self.surface.inverse_theta))
+        return self._double(M(S(U), self.surface.inverse_dual))
 
     @formula
     def xdbladd(self, bit: Bit, U: Point, V: Point, difference: Wrapped) -> tuple[Point, Point]:
         """The double of V if the bit is set, else of U; and their sum, which needs no swap."""
-        return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference)
+        if is_small(self.surface.inverse_dual):
+            return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference)
+        U, V = swap(bit, U, V)
+        scaled = M(U, self.surface.inverse_dual)  # large constants are worth sharing
+        return self._double(M(scaled, U)), self._sum(M(scaled, V), difference)
+
+    def _step(self, rung: Rung, base: Wrapped, bit: Bit) -> Rung:
+        """If the bits so far make n, the double is of whichever of n and n + 1 is even, and the
+        sum is of the other. So a step doubles the sum just when its bit differs from the last."""
+        double, total, last = rung
+        return *self.xdbladd(bit ^ last, double, total, base), bit
 
     @formula
     def ladder_step(self, rung: Rung, base: Wrapped, bit: Bit) -> tuple[Rung, Wrapped]:
-        """If the bits so far make n, the double is of whichever of n and n + 1 is even, and the
-        sum is of the other. So a step doubles the sum just when its bit differs from the last.
-
-        The base is handed back so that, where this is a subroutine, it need not be copied.
-        """
-        double, total, last = rung
-        return (*self.xdbladd(bit ^ last, double, total, base), bit), base
+        """A step that several ladders can share without copying: the loop of one turn leaves
+        the new rung where the old one was, and the base is handed back."""
+        return repeat(1, rung, lambda rung: self._step(rung, base, bit)), base
 
     def climb(self, rung: Rung, k: Bytes, base: Wrapped, high: int, low: int) -> Rung:
         """Ladder steps for k's bits from `high` down to `low`."""
+        if not self.compact:
+            return ladder(k, rung, lambda r, bit: self._step(r, base, bit), high=high, low=low)
         state = rung, base
         return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0]
 

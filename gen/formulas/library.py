@@ -29,23 +29,23 @@ class Library:
 
 @cache
 def _formulas(
-    curve: Curve, trim: bool, table: TableShape | None
+    curve: Curve, compact: bool, table: TableShape | None
 ) -> tuple[Exchange, Signatures | None]:
-    kummer = Kummer(curve.surface)
+    kummer = Kummer(curve.surface, compact)
     if curve.rosenhain is None:
-        return Exchange(curve, kummer, trim), None
+        return Exchange(curve, kummer), None
     jacobian = Jacobian(curve.surface, curve.rosenhain)
     if table is None:
-        return Exchange(curve, kummer, trim), Signatures(curve, kummer, jacobian, None)
+        return Exchange(curve, kummer), Signatures(curve, kummer, jacobian, None)
     fixed_base = FixedBase(curve, curve.rosenhain, table)
     return (
-        TabledExchange(curve, kummer, trim, jacobian, fixed_base),
+        TabledExchange(curve, kummer, jacobian, fixed_base),
         Signatures(curve, kummer, jacobian, fixed_base),
     )
 
 
 def library(curve: Curve, profile: Profile, features: Sequence[str]) -> Library:
-    exchange, signatures = _formulas(curve, profile.inline, profile.table)
+    exchange, signatures = _formulas(curve, not profile.inline, profile.table)
     offered: dict[str, list[Formula[..., Any]]] = {
         "dh": [exchange.core_dh_public, exchange.core_dh_shared]
     }

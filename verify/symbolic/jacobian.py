@@ -71,9 +71,17 @@ def definition_claims(curve: Rosenhain) -> Iterator[Claim]:
     theta = Theta(P[0].algebra, model.THETA)
     kP = theta.project(P, *INVARIANTS)
     for identity, found, wanted in (
-        ("lam, mu and nu are the Rosenhain invariants", (curve.lam, curve.mu, curve.nu), INVARIANTS),
+        (
+            "lam, mu and nu are the Rosenhain invariants",
+            (curve.lam, curve.mu, curve.nu),
+            INVARIANTS,
+        ),
         ("f has the roots 0, 1, lam, mu and nu", curve.f, F),
-        ("the shift leaves g3, g2 and no X^4", (curve.shift, curve.g2, curve.g3, 0), (SHIFT, *g[2:])),
+        (
+            "the shift leaves g3, g2 and no X^4",
+            (curve.shift, curve.g2, curve.g3, 0),
+            (SHIFT, *g[2:]),
+        ),
     ):
         yield Claim("constants", identity, EXACT, partial(eq, found, wanted))
     yield Claim("project", "lands on the surface", MUMFORD, theta.equation(kP).is_zero)

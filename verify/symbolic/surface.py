@@ -48,7 +48,9 @@ def definition_claims(curve: Curve) -> Iterator[Claim]:
     ):
         yield Claim("constants", identity, EXACT, holds)
     yield Claim("xdbl", "doubling keeps the surface equation", ON_SURFACE, doubling_keeps_surface)
-    yield Claim("xdbl", "the identity is fixed", EXACT, lambda: proportional(zero, theta.xdbl(zero)))
+    yield Claim(
+        "xdbl", "the identity is fixed", EXACT, lambda: proportional(zero, theta.xdbl(zero))
+    )
     yield Claim(
         "xadd",
         "xadd(P, identity, P) is P",
