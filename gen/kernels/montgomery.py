@@ -31,17 +31,21 @@ class Montgomery(Reduction):
         m, left = self.m, self.length
         while left:
             count = min(left, friendly_words(self.prime, m.bits), m.words.room // 2)
-            shift = m.bits * count
+            shift, left = m.bits * count, left - count
             bound = x.bound + ((1 << shift) - 1) * self.prime >> shift
             if self.prime % 4 == 3:
-                multiple, carry = m.fetch(x.low(count)), None
+                multiple, saved = m.fetch(x.low(count)), None
             else:
                 multiple, borrow = m.chain(m.constant(0), -1, x, count)
-                carry = m.words.carry_word(borrow) if borrow else None
+                saved = m.words.carry_mask(borrow) if borrow else None
             product = times_constant(m, multiple, self.prime + 1 >> shift)
-            resumed = m.resume(carry, 1)
-            x = m.chain(x.high(count), 1, product, m.length(bound), self.between, resumed)[0]
-            x, left = x.at_most(bound), left - count
+            # The next block stays in registers; the words above it make room for its product.
+            kept = min(count, left) if left or self.between else self.length
+            low, carry = m.chain(x.high(count), 1, product, kept, None, m.resume(saved, 1))
+            low = m.fetch(low)
+            rest, place = x.high(count + kept), self.out.after(kept, m.bits)
+            high, _ = m.chain(rest, 1, product.high(kept), m.length(bound) - kept, place, carry)
+            x = high.above(low, kept).at_most(bound)
         return x
 
     def _by_words(self, x: Number) -> Number:

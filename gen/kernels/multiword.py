@@ -147,16 +147,16 @@ class Multiword:
                 carry = self.resume(waiting[n], sign)
                 part, carry = self.chain(part, sign, other.high(start), count, place, carry)
                 is_needed = start + count < length
-                waiting[n] = self.words.carry_word(carry) if carry and is_needed else None
+                waiting[n] = self.words.carry_mask(carry) if carry and is_needed else None
             limbs += part.padded(count)
         return self.number(limbs)
 
     def resume(self, saved: Word | None, sign: int) -> Carry | None:
-        """The carry or borrow that `carry_word` saved."""
+        """The carry or borrow that `carry_mask` saved."""
         if saved is None:
             return None
         words = self.words
-        return (words.add(saved, words.ones) if sign > 0 else words.subtract(0, saved))[1]
+        return (words.add(saved, saved) if sign > 0 else words.subtract(0, saved))[1]
 
     # Shifts.
 
