@@ -108,7 +108,9 @@ class Lifter(Domain[Symbolic]):
     def reach(self, address: Sequence[Value], offset: int, size: int) -> list[Cell]:
         found = self.pointers.resolve(address)
         if found is None:
-            raise ExecutionError("uses an address that is secret, or not behind one of its pointers")
+            raise ExecutionError(
+                "uses an address that is secret, or not behind one of its pointers"
+            )
         base, start = found[0], found[1] + offset
         if start % size:
             raise ExecutionError("makes an unaligned access")
@@ -137,7 +139,9 @@ class Lifter(Domain[Symbolic]):
         if len(known) < len(address):
             raise ExecutionError("reads flash at an address that is not public")
         start = join(known, self.bits) + offset
-        is_inside = any(start in table and start + size - 1 in table for table in self.placed.tables)
+        is_inside = any(
+            start in table and start + size - 1 in table for table in self.placed.tables
+        )
         if start % size or not is_inside:
             raise ExecutionError(f"reads {start:#x}, which is in none of its tables")
         return self.placed.image.read(start, size)

@@ -166,7 +166,8 @@ class Reasoner:
         if bits and all(
             self.is_impossible(case)
             for case in poly.assignments(bits)
-            if (value := poly.restrict(expression, case).get((), 0)) and (not modulus or value % modulus)
+            if (value := poly.restrict(expression, case).get((), 0))
+            and (not modulus or value % modulus)
         ):
             return {}
         return expression

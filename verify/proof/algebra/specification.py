@@ -87,7 +87,9 @@ def demands(
     if isinstance(op, HornerStep):
         state, x = inputs
         total = state(0, op.kept) * 256**BLOCK + state(op.kept, op.digit) * x() * 256**op.offset
-        return Demands([(total - outputs[0]) % 256**op.length], [min(bounds[0], 256**op.length - 1)])
+        return Demands(
+            [(total - outputs[0]) % 256**op.length], [min(bounds[0], 256**op.length - 1)]
+        )
     inverse = pow(field.radix, -1, field.prime)
     args: list[Any] = [
         operand() * inverse if port.kind == FE else known.get(n, operand())
@@ -97,7 +99,9 @@ def demands(
     zeros = []
     for n, (port, output, result) in enumerate(zip(kernel.outputs, outputs, results, strict=True)):
         assert isinstance(result, Residue) and result.modulus == field.prime
-        zeros.append((output - result.expression * (field.radix if port.kind == FE else 1)) % field.prime)
+        zeros.append(
+            (output - result.expression * (field.radix if port.kind == FE else 1)) % field.prime
+        )
         if port.kind != FE:
             bounds[n] = min(bounds[n], field.prime - 1)
     return Demands(zeros, bounds)

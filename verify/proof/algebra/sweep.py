@@ -88,7 +88,9 @@ class Sweep:
             if not all(self.assumed.get(atom, 1) for atom in monomial):
                 return
             monomial = tuple(atom for atom in monomial if atom not in self.assumed)
-        rank = SETTLED if settle else (self.order.facts.get(monomial) or self.order.learn(monomial))[0]
+        rank = (
+            SETTLED if settle else (self.order.facts.get(monomial) or self.order.learn(monomial))[0]
+        )
         terms = self.terms.get(rank)
         if terms is None:
             terms = self.terms[rank] = {}
@@ -169,7 +171,9 @@ class Sweep:
         # The plain terms that these can cancel against are taken out, and counted with them.
         involved, low, high = dict(self.selected), self.low, self.high
         for monomial in {tuple(a for a in m if a not in bits) for m in self.selected} - {()}:
-            rank, largest, is_selected = self.order.facts.get(monomial) or self.order.learn(monomial)
+            rank, largest, is_selected = self.order.facts.get(monomial) or self.order.learn(
+                monomial
+            )
             for place in () if is_selected else {rank, SETTLED}:
                 coefficient = self.terms.get(place, {}).get(monomial, 0)
                 involved[monomial] = involved.get(monomial, 0) + coefficient

@@ -1,0 +1,183 @@
+"""The prover's instruction semantics, against simavr and Unicorn."""
+
+from random import Random
+
+import pytest
+
+from kummergen.verify.proof.isa import avr_encodings, machine_for, thumb_encodings
+from kummergen.verify.proof.isa.avr import EIND, RAMPZ
+from kummergen.verify.proof.isa.domain import Concrete, join
+from kummergen.verify.proof.isa.image import ExecutionError, Image
+from kummergen.verify.proof.trace import Recorder, Trace, needed
+from kummergen.verify.sim import link, simulate
+
+CODE, FLASH_SIZE, RAM_SIZE = 0x2000, 0x4000, 0x480
+TRIALS = 48
+
+
+def edgy(random, bits):
+    ones = (1 << bits) - 1
+    edges = (0, 1, ones, ones >> 1, ones + 1 >> 1, 0x0F, 0x10, random.randrange(70))
+    return random.choice(edges) if random.random() < 0.5 else random.getrandbits(bits)
+
+
+def random_code(random, encoding):
+    word = random.getrandbits(8 * encoding.size) & ~encoding.mask | encoding.fixed
+    halves = [word] if encoding.size == 2 else [word >> 16, word & 0xFFFF]
+    return b"".join(half.to_bytes(2, "little") for half in halves)
+
+
+class Pair:
+    """Our machine and the simulator, on the same memory."""
+
+    def __init__(self, target):
+        self.random = Random(target)
+        self.core = simulate(link(target, {}))
+        self.bits = self.core.register_bits
+        self.flash = bytearray(self.random.randbytes(FLASH_SIZE))
+        self.core.write_flash(0, bytes(self.flash))
+        self.base = self.core.ram.start
+        self.ram = dict(enumerate(self.random.randbytes(RAM_SIZE), self.base))
+
+    def address(self, alignment=1):
+        return self.base + self.random.randrange(0x100, 0x300, alignment)
+
+    def machine(self, code):
+        self.flash[CODE : CODE + len(code)] = code
+        self.core.write_flash(CODE, code)
+        image = Image(self.bits, 3 if self.bits == 8 else 4, ((0, bytes(self.flash)),), {})
+        machine = machine_for(image, Concrete(image))
+        machine.domain.ram = self.ram
+        machine.registers[:] = [edgy(self.random, self.bits) for _ in machine.registers]
+        for flag in machine.FLAGS.replace("I", ""):
+            machine.set_flag(flag, self.random.getrandbits(1))
+        machine.pc = CODE
+        return machine
+
+    def put(self, address, value, size):
+        self.ram.update(enumerate(value.to_bytes(size, "little"), address))
+
+    def memory(self):
+        return bytes(self.ram.values())
+
+    def flags(self, machine):
+        if self.bits == 8:
+            return sum(machine.flag(name) << i for i, name in enumerate(machine.FLAGS))
+        return sum(machine.flag(name) << 31 - i for i, name in enumerate(machine.FLAGS))
+
+    def agree(self, machine):
+        """False if our semantics refuse the instruction, as they may."""
+        core = self.core
+        core.write(self.base, self.memory())
+        for number, value in enumerate(machine.registers):
+            core.set_register(number, value)
+        core.sp, core.flags = join(machine.stack_pointer, self.bits), self.flags(machine)
+        core.pc = CODE
+        text = machine.instruction(CODE).text
+        try:
+            machine.run((), 1)
+        except ExecutionError:
+            return False
+        if not 0 <= machine.pc < FLASH_SIZE or machine.pc == CODE:
+            return False
+        core.step()
+        assert [core.register(n) for n in range(len(machine.registers))] == machine.registers, text
+        assert (core.pc, core.sp) == (machine.pc, join(machine.stack_pointer, self.bits)), text
+        assert core.flags & (0xFF if self.bits == 8 else 0xF << 28) == self.flags(machine), text
+        assert core.read(self.base, RAM_SIZE) == self.memory(), text
+        return True
+
+
+def avr_trial(pair, encoding):
+    random, code = pair.random, random_code(pair.random, encoding)
+    if encoding.action in ("lds", "sts"):
+        code = code[:2] + pair.address().to_bytes(2, "little")
+    if encoding.action in ("jmp", "call"):
+        word = encoding.fixed >> 16 | random.randrange(FLASH_SIZE // 2) << 16
+        code = word.to_bytes(4, "little")
+    if encoding.action in ("in_", "out"):
+        port, word = random.choice((0x3D, 0x3F, 0x3F)), int.from_bytes(code, "little")
+        code = (word & ~0x60F | port & 0xF | port >> 4 << 9).to_bytes(2, "little")
+    machine = pair.machine(code + random_code(random, random.choice(avr_encodings.ENCODINGS)))
+    sp = pair.address()
+    machine.stack_pointer = (sp & 0xFF, sp >> 8)
+    if encoding.action in ("ld", "st", "lpm", "ijmp", "icall"):
+        for low in (26, 28, 30):
+            address = pair.address() | random.choice((0, 0xFF))
+            machine.registers[low : low + 2] = address & 0xFF, address >> 8
+    if encoding.action == "ret":
+        pair.put(sp + 1, random.randrange(FLASH_SIZE // 2 >> 8) << 8 | edgy(random, 8) << 16, 3)
+    assert machine.io[RAMPZ] == machine.io[EIND] == 0
+    return pair.agree(machine)
+
+
+def thumb_trial(pair, encoding):
+    random, code = pair.random, random_code(pair.random, encoding)
+    if encoding.action == "bl":
+        near = random.choice((0xF800F000, 0xF800F7FF)) | random.getrandbits(11) << 16
+        code = near.to_bytes(4, "little")
+    machine = pair.machine(code)
+    operands, registers = machine.instruction(CODE).operands, machine.registers
+    action, target = encoding.action, random.randrange(1, FLASH_SIZE, 2)
+    machine.stack_pointer = (pair.address(4),)
+    if action in ("add", "mov") and operands[0] == thumb_encodings.SP:
+        registers[operands[1] % 15] &= ~3
+    if action in ("bx", "blx") and operands[0] in (thumb_encodings.SP, thumb_encodings.PC):
+        return False
+    if action == "cmp" and code[1] == 0x45 and (max(operands) < 8 or 15 in operands):
+        return False  # unpredictable
+    if action in ("bx", "blx"):
+        registers[operands[0]] = target
+    if action in ("ldm", "stm"):
+        registers[operands[0]] = pair.address(4)
+    if action == "pop" and operands:
+        pair.put(registers[13] + 4 * len(operands) - 4, target, 4)
+    if action.endswith("indexed"):
+        registers[operands[2]] = random.randrange(0, 64, operands[3])
+    if action.endswith("indexed") or action in ("load", "store"):
+        registers[operands[1]] = pair.address(operands[3] if operands[1] < 8 else 4)
+        if action.endswith("indexed") and operands[1] == operands[2]:
+            registers[operands[1]] = pair.address(8) // 2
+    return pair.agree(machine)
+
+
+@pytest.mark.parametrize(
+    ("target", "encodings", "trial"),
+    [
+        ("avr", avr_encodings.ENCODINGS, avr_trial),
+        ("cortex-m0", thumb_encodings.ENCODINGS, thumb_trial),
+    ],
+)
+def test_every_encoding_agrees_with_the_simulator(target, encodings, trial):
+    pair = Pair(target)
+    for encoding in encodings:
+        compared = sum(trial(pair, encoding) for _ in range(TRIALS))
+        assert compared > TRIALS // 3, encoding.syntax
+
+
+@pytest.mark.parametrize("bits", [8, 32])
+def test_recorded_traces_compute_what_integers_do(bits):
+    random = Random(bits)
+    for _ in range(200):
+        recorder, ones = Recorder(bits), (1 << bits) - 1
+        inputs = [recorder.make("input", (n, 0), ones) for n in range(3)]
+        sample = [edgy(random, bits) for _ in inputs]
+        words = [*zip(inputs, sample), *((x, x) for x in (0, ones, edgy(random, bits)))]
+        carries = [(0, 0), (1, 1)]
+        for _ in range(30):
+            name = random.choice(("add", "subtract", "multiply", "and_", "or_", "xor", "field"))
+            args = [random.choice(words[-8:] + carries[-1:]) for _ in range(2)]
+            if name in ("add", "subtract"):
+                args.append(random.choice(carries))
+            if name == "field":
+                width = random.choice((1, random.randint(1, bits)))
+                start, to = (random.randint(0, bits - width) for _ in range(2))
+                args[1:] = [(x, x) for x in (start, width, to)]
+            terms, numbers = zip(*args)
+            both = getattr(recorder, name)(*terms), getattr(recorder.integers, name)(*numbers)
+            made = list(zip(*both)) if isinstance(both[1], tuple) else [both]
+            words += made
+            carries += made[1:] if name != "multiply" else []
+        terms, numbers = zip(*words)
+        trace = Trace(bits, (), tuple((term,) for term in terms), tuple(needed(terms)), str)
+        assert trace.results([sample], lambda: 0) == [numbers]
