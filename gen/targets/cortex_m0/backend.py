@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from kummergen import kernels
 from kummergen.choices import Choices
 from kummergen.ir.graph import Kind, Op
 from kummergen.ir.routine import Routine
 
+from kummergen.kernels import choose_field, shared_kernels
 from kummergen.machine.code import Code, Data
 from kummergen.machine.kernel import Kernel
 from kummergen.profile import Profile
 from kummergen.targets.base import Backend
 from kummergen.targets.cortex_m0 import isa
 from kummergen.targets.cortex_m0.keccak import keccak
+from kummergen.targets.cortex_m0.mersenne import mersenne_kernels
+from kummergen.targets.cortex_m0.mersenne.element import FIELD
 from kummergen.targets.cortex_m0.routines import compile_routine
 from kummergen.targets.cortex_m0.words import ThumbWords
 
@@ -23,7 +25,7 @@ class ThumbBackend(Backend):
     reads_flash = True
 
     def __init__(self, prime: int, profile: Profile, choices: Choices) -> None:
-        self.field = kernels.choose_field(prime, isa.WORD_BYTES)
+        self.field = FIELD if prime == FIELD.prime else choose_field(prime, isa.WORD_BYTES)
         self.profile = profile
         self.choices = choices
 
@@ -31,7 +33,8 @@ class ThumbBackend(Backend):
         return ThumbWords()
 
     def kernels(self, op: Op, kinds: tuple[Kind, ...]) -> Sequence[Kernel]:
-        return kernels.shared_kernels(self, op, kinds)
+        tuned = mersenne_kernels(self, op) if self.field is FIELD else ()
+        return tuned or shared_kernels(self, op, kinds)
 
     def compile(self, routine: Routine, known: Mapping[str, Code]) -> Sequence[Code]:
         return compile_routine(routine, known)

@@ -41,6 +41,11 @@ def kernel_code(
     program = _commute(_without_dead_code(instructions, results), results)
     allocation = allocate(program, register_file(scratch), [r.number for r in results])
     frame = scratch + isa.WORD_BYTES * allocation.slots
+    if program[-1].opcode is isa.pop(1, returns=True):
+        assert not frame, "a kernel that pushes cannot spill"
+        pushed = sum(len(i.operands) for i in program if i.opcode.mnemonic == "push")
+        final, stack = lay_out(allocation.instructions), isa.WORD_BYTES * pushed
+        return Code(name, "field", summary, final, stack, allocation.spills, virtual=tuple(program))
     saves_link = has_far_jump(lay_out(allocation.instructions))
     out = Stream()
     if saves_link:

@@ -102,7 +102,9 @@ class ThumbWords(Words):
         result = Virtual()
         sources = [o.register if isinstance(o, Word) else o for o in operands]
         if opcode.roles[0].reads:
-            self.emit(isa.MOV, result, sources.pop(0))
+            first = sources.pop(0)
+            self.emit(isa.MOV, result, first)
+            sources = [result if source is first else source for source in sources]
         self.emit(opcode, result, *sources)
         return Word(result, min(bound, self.ones))
 
@@ -174,6 +176,11 @@ class ThumbWords(Words):
     def _raise_flag(self, bound: int, is_borrow: bool) -> Flag:
         self._flag = Flag(bound, is_borrow)
         return self._flag
+
+    def set_borrow(self, any_word: Word) -> Carry:
+        """A borrow of 1, in one instruction."""
+        self.compute(isa.ADDS_IMM3, self.ones, any_word, 0)
+        return self._raise_flag(1, is_borrow=True)
 
     def _current(self, carry: Carry) -> Flag:
         if self._flag is None or carry is not self._flag:
@@ -289,6 +296,9 @@ class ThumbWords(Words):
 
     def shift_right(self, a: Word, count: int) -> Word:
         return self.compute(isa.LSRS_IMM, a.bound >> count, a, count) if count else a
+
+    def bit_of(self, word: Word, position: Word) -> Word:
+        return self.and_(self.compute(isa.RORS, self.ones, word, position), 1)
 
     # Loops.
 

@@ -1,0 +1,127 @@
+"""A kernel in the making, with the idioms that only this target has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from kummergen.kernels.draft import Draft
+from kummergen.machine.code import Register, Virtual
+from kummergen.machine.words import Carry, Pointer, Term, Word
+from kummergen.targets.base import Backend
+from kummergen.targets.cortex_m0 import isa
+from kummergen.targets.cortex_m0.words import DIGIT_BITS, DIGIT_ONES, RegisterPointer, ThumbWords
+
+
+def register_of(pointer: Pointer) -> Register:
+    assert isinstance(pointer, RegisterPointer)
+    return pointer.register
+
+
+class ThumbDraft(Draft):
+    words: ThumbWords
+
+    def __init__(self, backend: Backend, pointers: int) -> None:
+        super().__init__(backend, pointers)
+        self.parking = isa.HIGH
+
+    def push_with_link(self, pointer: Pointer) -> None:
+        """Frees the pointer's register, and lr for parking."""
+        self.words.emit(isa.push(2), register_of(pointer), isa.LR)
+        self.parking |= {isa.LR.number}
+
+    def pop_pointer(self) -> Pointer:
+        pointer = RegisterPointer(Virtual("pointer"))
+        self.words.emit(isa.pop(1), pointer.register)
+        return pointer
+
+    def pop_and_return(self) -> None:
+        self.words.emit(isa.pop(1, returns=True), isa.PC)
+
+    # High registers. Only `mov` and `add` reach them, but neither changes the flags.
+
+    def park(self, word: Word) -> Word:
+        parked = Word(Virtual("parked", self.parking), word.bound)
+        self.words.emit(isa.MOV, parked.register, word.register)
+        return parked
+
+    def low(self, word: Word) -> Word:
+        return self.words.compute(isa.MOV, word.bound, word)
+
+    def park_pointer(self, pointer: Pointer) -> Word:
+        return self.park(Word(register_of(pointer), isa.ONES))
+
+    def low_pointer(self, parked: Word) -> Pointer:
+        return RegisterPointer(self.low(parked).register)
+
+    # Memory.
+
+    def load_many(self, pointer: Pointer, bounds: Sequence[int], last: bool = False) -> list[Word]:
+        """Moves the pointer past the words; the `last` load may reuse its register instead."""
+        base = register_of(pointer)
+        registers = [Virtual() for _ in bounds]
+        if last and isinstance(base, Virtual):
+            registers[0] = base
+        self.words.emit(isa.ldm(len(bounds), advances=not last), base, *registers)
+        return list(map(Word, registers, bounds))
+
+    def store_many(self, pointer: Pointer, words: Sequence[Word]) -> None:
+        """Moves the pointer past the words."""
+        self.words.emit(isa.stm(len(words)), register_of(pointer), *(w.register for w in words))
+
+    def load_digit(self, pointer: Pointer, index: int, bound: int = DIGIT_ONES) -> Word:
+        digit = Word(Virtual("digit"), bound)
+        self.words.emit(isa.LDRH, digit.register, register_of(pointer), 2 * index)
+        return digit
+
+    def store_digit(self, pointer: Pointer, index: int, word: Word) -> None:
+        self.words.emit(isa.STRH, word.register, register_of(pointer), 2 * index)
+
+    # Arithmetic in which the ranges must show that nothing is lost.
+
+    def lower(self, word: Word) -> Word:
+        return self.words.and_(word, DIGIT_ONES)
+
+    def upper(self, word: Word) -> Word:
+        return self.words.shift_right(word, DIGIT_BITS)
+
+    def times(self, a: Word, b: Word) -> Word:
+        """Keeps the carry. `a` may be parked."""
+        assert a.bound * b.bound <= isa.ONES, "a product may not fit"
+        return self.words.multiply_low(a, b)
+
+    def plus(self, a: Word, b: Word) -> Word:
+        """Keeps the carry. Either may be parked."""
+        assert a.bound + b.bound <= isa.ONES, "a sum may not fit"
+        return self.words.compute(isa.ADD, a.bound + b.bound, a, b)
+
+    def absorb(self, a: Term, b: Term, carry: Carry | None) -> Word:
+        """Ends a chain of additions."""
+        total, carry = self.words.add(a, b, carry)
+        assert not carry.bound, "a carry may be lost"
+        return total
+
+    def chain(
+        self, total: Sequence[Word], terms: Iterable[Term], carry: Carry | None = None
+    ) -> tuple[list[Word], Carry]:
+        """Adds word by word. Each of `terms` is made only when its turn comes, so the making
+        must keep the carry, but needs just one register."""
+        sums = []
+        for word, term in zip(total, terms, strict=True):
+            word, carry = self.words.add(word, term, carry)
+            sums.append(word)
+        assert carry is not None
+        return sums, carry
+
+    def chain_down(
+        self, total: Sequence[Word], terms: Iterable[Term], borrow: Carry | None = None
+    ) -> tuple[list[Word], Carry]:
+        """As `chain`, but subtracts."""
+        rests = []
+        for word, term in zip(total, terms, strict=True):
+            word, borrow = self.words.subtract(word, term, borrow)
+            rests.append(word)
+        assert borrow is not None
+        return rests, borrow
+
+    def double(self, words: Sequence[Word], carry: Carry | None = None) -> tuple[list[Word], Carry]:
+        return self.chain(words, words, carry)

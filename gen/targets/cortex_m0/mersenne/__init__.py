@@ -1,0 +1,35 @@
+"""Kernels for the Mersenne prime that fills four words, where a whole element fits the registers.
+
+Products are made of 16-bit digits. `muls`, `mov`, `ldrh` and `uxth` keep the carry, so a product
+of digits inside a carry chain takes three instructions: a move, the product and an addition.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kummergen.ir import ops
+from kummergen.ir.graph import Op
+from kummergen.machine.kernel import Kernel
+from kummergen.targets.base import Backend
+from kummergen.targets.cortex_m0.mersenne import hadamard, multiply, square, sums
+
+
+def mersenne_kernels(backend: Backend, op: Op) -> Sequence[Kernel]:
+    """The tuned kernel for `op`, if there is one."""
+    match op:
+        case ops.Mul():
+            return [multiply.multiply(backend)]
+        case ops.Square():
+            return [square.square(backend)]
+        case ops.SelectSquare() if backend.profile.fuse:
+            return [square.select_square(backend)]
+        case ops.MulSmall():
+            return [sums.multiply_small(backend)]
+        case ops.ADD:
+            return [sums.add(backend)]
+        case ops.SUBTRACT:
+            return [sums.subtract(backend)]
+        case ops.Linear(rows) if factors := ops.hadamard_factors(rows):
+            return hadamard.hadamards(backend, op, factors)
+    return []

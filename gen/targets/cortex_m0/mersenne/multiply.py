@@ -1,0 +1,103 @@
+"""The product, in an accumulator of four words that turns as the rows go by.
+
+A row is one digit of b times the even or the odd digits of a: four products that fall on whole
+words. Rows at odd multiples of 16 bits come first, then one shift, then the other rows. Between
+rows the accumulator is divided by 2^32 modulo the prime, which takes its lowest word to the top.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from kummergen.ir.ops import Mul
+from kummergen.kernels.arithmetic import ON_EITHER_INPUT
+from kummergen.machine.kernel import Kernel
+from kummergen.machine.words import Carry, Word
+from kummergen.targets.base import Backend
+from kummergen.targets.cortex_m0.mersenne.element import DIGITS, ElementDraft
+from kummergen.targets.cortex_m0.words import DIGIT_BITS
+
+EVEN, ODD = range(0, DIGITS, 2), range(1, DIGITS, 2)
+
+
+def multiply(backend: Backend) -> Kernel:
+    draft = _Product(backend, 3)
+    draft.declare(1, 2)
+    draft.build()
+    return draft.finish("fe_mul", "a * b", Mul(), ON_EITHER_INPUT)
+
+
+class _Product(ElementDraft):
+    def build(self) -> None:
+        w, (out, a, self.b) = self.words, self.pointers
+        self.push_with_link(out)
+        w.note("the digits of a: two stay in their word, and six go to high registers")
+        self.first, *rest = self.load_element(a, last=True)
+        self.parked = [self.park(half(word)) for word in rest for half in (self.lower, self.upper)]
+
+        w.note("rows at odd multiples of 16 bits")
+        total, carry = self.chain(list(self._row(ODD, 0)), self._row(EVEN, 1))
+        for j in EVEN[1:]:
+            total = self._turn_and_add(total, carry, j)
+            total, carry = self.chain(total, self._row(EVEN, j + 1))
+        w.note("they stand at 2^-96 and belong at 2^16: divide by 2^15")
+        total = self._shift(total, carry)
+
+        w.note("rows at even multiples of 16 bits")
+        total, carry = self.chain(total, self._row(EVEN, 0))
+        for j in ODD[:-1]:
+            total = self._turn_and_add(total, carry, j)
+            total, carry = self.chain(total, self._row(EVEN, j + 1))
+        w.note("turn back by 2^96, with the last row")
+        total = self._last_row(total, carry)
+
+        self.store_element(self.pop_pointer(), total)
+        self.pop_and_return()
+
+    def _a(self, index: int) -> Word:
+        """Digit 1 takes a shift, which loses the carry; but it only ever starts a chain."""
+        if index < 2:
+            return (self.lower, self.upper)[index](self.first)
+        return self.parked[index - 2]
+
+    def _row(self, indices: Sequence[int], j: int) -> Iterator[Word]:
+        factor = self.digit(self.b, j)
+        for index in indices:
+            yield self.times(self._a(index), factor)
+
+    def _turn_and_add(self, total: Sequence[Word], carry: Carry, j: int) -> list[Word]:
+        """The lowest word comes back at 2^95. The new top word and the odd row's last product
+        have 31 bits each, so no carry leaves that row."""
+        w, (lowest, *rest, third) = self.words, total
+        above = w.carry_word(carry)
+        bit, top = w.shift_left(lowest, w.bits - 1), w.shift_right(lowest, 1)
+        third, carry = w.add(third, bit)
+        total, carry = self.chain([*rest, third, self.absorb(top, above, carry)], self._row(ODD, j))
+        assert not carry.bound
+        return total
+
+    def _shift(self, total: Sequence[Word], carry: Carry) -> list[Word]:
+        w, count = self.words, DIGIT_BITS - 1
+        above = w.shift_left(w.carry_word(carry), w.bits - count)
+        wrapped = w.shift_right(w.shift_left(total[0], w.bits - count), 1)
+        above = self.absorb(above, wrapped, None)
+        shifted = [
+            w.or_(w.shift_right(word, count), w.shift_left(higher, w.bits - count))
+            for word, higher in zip(total, total[1:])
+        ]
+        return [*shifted, self.absorb(w.shift_right(total[-1], count), above, None)]
+
+    def _last_row(self, total: Sequence[Word], carry: Carry) -> list[Word]:
+        """The lowest word goes to the top, and the others pass 2^128, which doubles them. The top
+        is folded first, so that its excess can ride in a product."""
+        w, (top, *rest) = self.words, total
+        above = w.carry_word(carry)
+        rest, carry = self.double(rest)
+        above = self.absorb(above, above, carry)
+        factor = w.shift_left(self.digit(self.b, DIGITS - 1), 1)
+        top, carry = w.add(top, self.plus(above, self.times(self._a(DIGITS - 1), factor)))
+        top, excess = self.split_top(top, w.carry_word(carry))
+        products = (self.times(self._a(index), factor) for index in ODD[:-1])
+        terms = (self.plus(p, excess) if n == 0 else p for n, p in enumerate(products))
+        rest, carry = self.chain(rest, terms)
+        return [*rest, self.absorb(top, 0, carry)]
