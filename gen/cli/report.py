@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,7 +27,7 @@ from kummergen.targets import find_target
 @click.option("--against", metavar="OLD.json", help="Show what changed since this JSON report.")
 @click.option("--out", metavar="FILE", type=click.Path(path_type=Path), help="Write, not print.")
 def command(
-    form: str, core: str | None, against: str | None, out: Path | None, **options: str | None
+    form: str, core: str | None, against: str | None, out: Path | None, **options: Any
 ) -> None:
     """List each operation's field operations, cycles, registers, spills, stack and bytes."""
     wanted = requests(**options, targets=ASSEMBLY_TARGETS)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from kummergen.cli.building import builds
@@ -15,7 +17,7 @@ from kummergen.report.stages import find_operation, stages
 @click.argument("operation", metavar="OP")
 @build_options
 @click.option("--format", "form", type=click.Choice(["text", "dot"]), default="text")
-def command(operation: str, form: str, **options: str | None) -> None:
+def command(operation: str, form: str, **options: Any) -> None:
     """Show one formula or kernel at each stage, from graph to assembly.
 
     The target is avr and the profile small, unless you choose others.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from kummergen.cli.options import ASSEMBLY_TARGETS, build_options, requests
@@ -16,7 +18,7 @@ from kummergen.tuning import save_choices, saved_choices, tuning_path
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--trials", type=click.IntRange(min=0), default=100, show_default=True)
 @click.option("--restart", is_flag=True, help="Ignore the saved choices.")
-def command(seed: int, trials: int, restart: bool, **options: str | None) -> None:
+def command(seed: int, trials: int, restart: bool, **options: Any) -> None:
     """Search for the quickest code within the profile's flash, and save the choices."""
     for request in requests(**options, targets=ASSEMBLY_TARGETS):
         if request.target not in ASSEMBLY_TARGETS:
@@ -31,7 +33,7 @@ def command(seed: int, trials: int, restart: bool, **options: str | None) -> Non
         save_choices(*key, search.best)
         before, after = search.untuned, search.score
         click.echo(
-            f"{key[0]} {key[1]}: all entries take {after.cycles:,} cycles and {after.flash:,} bytes "
+            f"{key[0]} {key[1]}: the entries take {after.cycles:,} cycles, {after.flash:,} bytes "
             f"(untuned: {before.cycles:,} and {before.flash:,}); saved in {tuning_path(key[0])}"
         )
         if after.excess:

@@ -29,7 +29,7 @@ def range_text(bound: int) -> str:
     if bound < 1 << 16:
         return f"<= {bound}"
     relation, limit = ("<", bound + 1) if bound % 2 else ("<=", bound)
-    terms = []
+    terms: list[str] = []
     while limit.bit_length() > 16 and len(terms) < 4:
         power = abs(limit).bit_length() - (4 * abs(limit) < 3 << abs(limit).bit_length())
         terms.append(f"{'+' if limit > 0 else '-'} 2^{power}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_hints, overload
 
 from kummergen.ir.graph import Call, Graph, Op
@@ -44,7 +45,7 @@ class Formula(Generic[P, R]):
     ) -> Formula[Q, R]:
         if instance is None:
             return self  # type: ignore[return-value]
-        method = self.function.__get__(instance, owner)
+        method = MethodType(self.function, instance)
         bound: Formula[Q, R] = Formula(method, self.inline, self.name, self.meaning)
         vars(instance)[self.function.__name__] = bound  # found before this descriptor from now on
         return bound

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import pairwise
 
 from kummergen.ir.graph import Graph
 from kummergen.ir.ops import Invert, Power
@@ -44,7 +45,7 @@ def _run_of_ones(length: int) -> Formula[[Fe], Fe]:
 
     def ones(x: Fe) -> Fe:
         chain, runs = star_chain(length), {1: x}
-        for last, term in zip(chain, chain[1:]):
+        for last, term in pairwise(chain):
             runs[term] = square_times(runs[last], term - last) * runs[term - last]
         return runs[length]
 

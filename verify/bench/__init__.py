@@ -9,6 +9,7 @@ from kummergen import __version__
 from kummergen.build import Build
 from kummergen.export import flat_files
 from kummergen.formulas.curve import load_curve
+from kummergen.machine.code import ENTRY
 from kummergen.verify.bench.formulas import run_formulas
 from kummergen.verify.bench.library import FUNCTIONS, run_library, shake_cycles_per_byte
 from kummergen.verify.bench.meter import Cost, Meter
@@ -37,7 +38,7 @@ def measure(build: Build) -> Figures:
     request, files = build.request, flat_files(build)
     if request.formulas is None:
         return _measure_library(build, files)
-    names = [f"{request.prefix}_{graph.name}" for graph in build.traced]
+    names = [f"{request.prefix}_{graph.name.removeprefix(ENTRY)}" for graph in build.traced]
     meter = Meter(load(link(request.target, files, keep=names)), request.prefix)
     run_formulas(meter, build.traced)
     return _figures(build, meter)

@@ -7,6 +7,7 @@ from random import Random
 
 from kummergen.ir.evaluate import evaluate
 from kummergen.ir.graph import BIT, FE, Graph, Kind
+from kummergen.machine.code import ENTRY
 from kummergen.verify.bench.meter import Meter
 from kummergen.verify.sim import Buffer
 
@@ -28,4 +29,9 @@ def _run(meter: Meter, graph: Graph) -> None:
     numbers = [random.randrange(bound(value.kind)) for value in graph.inputs]
     inputs = [encode(value.kind, n) for value, n in zip(graph.inputs, numbers)]
     outputs = [encode(value.kind, n) for value, n in zip(graph.outputs, evaluate(graph, *numbers))]
-    meter.record(graph.name, [*(Buffer(len(each)) for each in outputs), *inputs], outputs, None)
+    meter.record(
+        graph.name.removeprefix(ENTRY),
+        [*(Buffer(len(each)) for each in outputs), *inputs],
+        outputs,
+        None,
+    )
