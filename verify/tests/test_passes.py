@@ -62,7 +62,7 @@ def sample(x: Fe, y: Fe, bit: Bit):
 
 
 def test_a_wrong_pass_stops_the_build(monkeypatch):
-    monkeypatch.setattr(Arithmetic, "_negated", lambda self, x: x)
+    monkeypatch.setattr(Arithmetic, "times", lambda self, term, factor: term)
     with pytest.raises(CheckError, match=r"sample.*after the passes"):
         compile_formulas([sample], prime=P, target="c")
 

@@ -48,7 +48,7 @@ def test_cycles_stack_and_bytes_equal_simulation(target, profile):
 def test_functions_leave_out_only_the_c_layer(target):
     measured = measure(built(target, "fast")).functions
     for function in rows_of(target, "fast")[0]["functions"]:
-        assert 0 < measured[function["name"]].cycles - function["cycles"] < 60_000
+        assert 0 < measured["kummer_" + function["name"]].cycles - function["cycles"] < 60_000
         assert sum(function["categories"].values()) == function["cycles"]
 
 
