@@ -31,8 +31,8 @@ def built(target, profile):
     backend = backends_for(target, 2**127 - 1, profile)[0]
     codes, data = backend.keccak()
     program = Program(backend.field, (), (), {code.name: code for code in codes}, tuple(data))
-    files = dict(find_target(target).files([program], Banner(PREFIX, "a test")))
-    return program, load(link(target, {**files, f"{PREFIX}_core.h": ""}))
+    files = find_target(target).files([program], Banner(PREFIX, "a test"))
+    return program, load(link(target, files))
 
 
 def cycles_of(name, codes):
