@@ -23,7 +23,10 @@ def allocate(
     results = [Physical(number) for number in live_out]
     program = split_webs(instructions, results)
     live, allowed = liveness(program, results), _allowed(program, registers)
-    for slack in range(MOST_SLACK + 1 if registers.spilling else 1):
+    named = {r.number for r in live.spans if isinstance(r, Physical)}
+    most, known = max(pressure(program, results), default=0), named.union(*allowed.values())
+    # Colouring is slow to give up, so it is not tried where counting rules it out.
+    for slack in range(MOST_SLACK + 1 if registers.spilling else int(most <= len(known))):
         candidate = program
         if registers.spilling:
             fixed = {r: frozenset({r.number}) for r in live.spans if isinstance(r, Physical)}
@@ -33,7 +36,6 @@ def allocate(
         if numbers is not None:
             break
     else:
-        most = max(pressure(program, results))
         raise OutOfRegistersError(f"no allocation found, with up to {most} values alive")
     placed = [
         replace(i, operands=tuple(numbers[o] if isinstance(o, Virtual) else o for o in i.operands))
