@@ -1,0 +1,130 @@
+"""A kernel's contract, in place of its code: checks the preconditions, and gives the results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from kummergen.field import Field
+from kummergen.ir.graph import BIT, FE, SMALL, Kind, Op
+from kummergen.machine.kernel import InMemory, Kernel, Port
+from kummergen.verify.equivalence import Form, NormalForms
+from kummergen.verify.linked.execution import Execution
+from kummergen.verify.linked.memory import Spot
+from kummergen.verify.linked.values import SECRET, DataByte, Element, Piece, Value
+from kummergen.verify.proof.isa.image import ExecutionError
+
+Apply = Callable[[Op, Sequence[Form], Sequence[Kind]], Sequence[Form]]
+
+
+def cells_for(form: Form, kind: Kind, size: int, bound: int) -> list[Value]:
+    """A value as it is stored."""
+    if kind == FE:
+        element = Element(form, bound)
+        return [Piece(element, n) for n in range(size)]
+    if isinstance(form, int):
+        return list(form.to_bytes(size, "little"))
+    if kind == SMALL:
+        raise ExecutionError("gives an index that is not a constant")
+    forms = [form] if kind == BIT else form
+    cells = [
+        byte if isinstance(byte, int) else DataByte(byte, min(0xFF, bound >> 8 * n))
+        for n, byte in enumerate(forms)
+    ]
+    if bound >> 8 * len(cells):
+        raise ExecutionError("does not promise to pad its result with zeros")
+    return cells + [0] * (size - len(cells))
+
+
+@dataclass
+class Contracts:
+    execution: Execution
+    field: Field
+    forms: NormalForms
+    apply: Apply
+    has_secrets: bool
+
+    def run(self, kernel: Kernel, depth: int) -> None:
+        """`depth` is the stack that the kernel uses below its caller's SP."""
+        try:
+            self._run(kernel, depth)
+        except ExecutionError as error:
+            raise ExecutionError(f"calls {kernel.name}, which {error}") from None
+
+    def _run(self, kernel: Kernel, depth: int) -> None:
+        processor, memory, word = self.execution.processor, self.execution.memory, self.field.word
+        pointers = [
+            memory.resolve([processor.registers[number] for number in numbers])
+            for numbers in kernel.pointers
+        ]
+        spots: dict[InMemory, Spot] = {
+            at: (pointers[at.pointer][0], pointers[at.pointer][1] + at.offset)
+            for port in (*kernel.inputs, *kernel.outputs)
+            if isinstance(at := port.place, InMemory)
+        }
+        _check_overlaps(kernel, spots)
+        args = []
+        for n, port in enumerate(kernel.inputs):
+            if isinstance(port.place, InMemory):
+                cells = memory.read(spots[port.place], port.size, word)
+            else:
+                words = [processor.registers[number] for number in port.place.registers]
+                cells = [cell for held in words for cell in memory.cells_of(held)]
+            args.append(self._form(cells, port, n))
+        results = self.apply(kernel.op, args, [port.kind for port in kernel.outputs])
+        processor.destroy(SECRET)
+        memory.use_below(depth, leaves_secrets=True)
+        for port, form in zip(kernel.outputs, results, strict=True):
+            cells = cells_for(form, port.kind, port.size, port.bound)
+            if isinstance(port.place, InMemory):
+                memory.write(spots[port.place], cells, word)
+            else:
+                for n, number in enumerate(port.place.registers):
+                    processor.registers[number] = memory.word_of(cells[n * word : (n + 1) * word])
+
+    def _form(self, cells: Sequence[Value], port: Port, number: int) -> Form:
+        kind, prime = port.kind, self.field.prime
+        if all(isinstance(cell, int) for cell in cells):
+            most = value = int.from_bytes(bytes(cells), "little")
+            if most <= port.bound:
+                stored = value * pow(self.field.radix, -1, prime) % prime if kind == FE else value
+                return self.forms.constant(kind, stored)
+        elif port.public and self.has_secrets:
+            raise ExecutionError(f"makes an address of input {number}, and that may be a secret")
+        elif kind == FE and (element := _whole_element(cells)):
+            most, form = element.bound, element.form
+        elif kind not in (FE, SMALL) and all(isinstance(cell, int | DataByte) for cell in cells):
+            bounds = bytes(cell if isinstance(cell, int) else cell.bound for cell in cells)
+            most, parts = int.from_bytes(bounds, "little"), tuple(map(byte_form, cells))
+            form = parts[0] if kind == BIT else parts[: kind.length]
+        else:
+            raise ExecutionError(f"gets something that is no {kind} as input {number}")
+        if most > port.bound:
+            raise ExecutionError(f"takes at most {port.bound:#x} as input {number}, not {most:#x}")
+        return form
+
+
+def byte_form(cell: Value) -> Form:
+    return cell.form if isinstance(cell, DataByte) else cell
+
+
+def _whole_element(cells: Sequence[Value]) -> Element | None:
+    element = cells[0].word if isinstance(cells[0], Piece) else None
+    is_whole = list(cells) == [Piece(element, n) for n in range(len(cells))]
+    return element if is_whole and isinstance(element, Element) else None
+
+
+def _check_overlaps(kernel: Kernel, spots: dict[InMemory, Spot]) -> None:
+    ports = [*kernel.inputs, *kernel.outputs]
+    for o, output in enumerate(kernel.outputs):
+        if not isinstance(output.place, InMemory):
+            continue
+        region, start = spots[output.place]
+        for n, other in enumerate(ports):
+            if not isinstance(other.place, InMemory) or other.place == output.place:
+                continue
+            other_region, other_start = spots[other.place]
+            overlaps = other_region is region and -other.size < other_start - start < output.size
+            is_allowed = other_start == start and n < len(kernel.inputs) and (o, n) in kernel.aliases
+            if overlaps and not is_allowed:
+                raise ExecutionError(f"may not have output {o} overlap another of its operands")

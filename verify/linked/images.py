@@ -1,0 +1,69 @@
+"""A build's files, linked in the ways that make the preprocessor keep different instructions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kummergen.build import Build
+from kummergen.machine.code import symbol
+from kummergen.targets.base import Program
+from kummergen.verify.linked.execution import Execution
+from kummergen.verify.proof.isa.image import Image, read_image
+from kummergen.verify.sim import link
+
+HOOK = "checked_hook"
+CONTEXT_SIZE = "checked_context_size"
+ATMEGA328P_ROOM = 26_000  # of its flash, for all but the C layer
+
+
+@dataclass
+class Linked:
+    """With `is_hooked`, the hook is on and addresses are fixed; otherwise they are arbitrary."""
+
+    build: Build
+    files: Mapping[str, str]
+    part: str | None = None
+    is_hooked: bool = False
+    flags: Sequence[str] = ()
+
+    @property
+    def program(self) -> Program:
+        return self.build.programs[0]
+
+    def symbol(self, name: str) -> str:
+        return symbol(self.build.request.prefix, name)
+
+    @cached_property
+    def image(self) -> Image:
+        prefix, flags = self.build.request.prefix, [*self.flags]
+        source = f'#include "{prefix}.h"\nvoid {HOOK}(void) {{ for (;;) {{}} }}\n'
+        if "verify" in self.build.features:
+            source += f"size_t {CONTEXT_SIZE}(void) {{ return sizeof({prefix}_verify_ctx); }}\n"
+        if self.is_hooked:
+            flags.append(f"-D{prefix.upper()}_HOOK={HOOK}")
+        files = {**self.files, "checked-probes.c": source}
+        return read_image(link(self.build.target.name, files, flags=flags, part=self.part).elf)
+
+    def span(self, name: str, size: int | None = None) -> range:
+        """The addresses of a constant of that size, or of a routine up to the next symbol."""
+        start = self.image.address_of(self.symbol(name))
+        if size is None:
+            size = min((a - start for a in self.image.symbols.values() if a > start), default=0)
+        return range(start, start + size)
+
+    def execution(self, is_placed: bool, reads_only_constants: bool = True) -> Execution:
+        constants = [self.span(data.name, len(data.content)) for data in self.program.data]
+        execution = Execution(self.image, is_placed, constants if reads_only_constants else None)
+        if self.is_hooked:
+            execution.expect_hook(HOOK)
+        return execution
+
+
+def variants(build: Build, files: Mapping[str, str]) -> tuple[Linked, Linked]:
+    """The measured build, and one with the hook; on AVR, that has a two-byte return address."""
+    part = None
+    if build.target.name == "avr" and build.programs[0].flash < 120_000:
+        part = "atmega328p" if build.programs[0].flash < ATMEGA328P_ROOM else "atmega1284p"
+    return Linked(build, files), Linked(build, files, part, is_hooked=True)

@@ -1,0 +1,185 @@
+"""What a register or a byte of memory holds when the inputs are not known.
+
+An `int` is the same in every run. Data can be moved but not computed on, and an address can be
+moved along. Any other operation gives a word of which only its secrecy is known.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from kummergen.verify.proof.isa.domain import Arithmetic, Integers
+
+Value = Any  # an int, or one of the classes below
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque:
+    """A word that equals only itself. A secret one may depend on the contents of an argument."""
+
+    name: str
+    is_secret: bool = False
+
+
+SECRET = Opaque("a secret", is_secret=True)
+UNKNOWN = Opaque("an unknown value")
+
+
+@dataclass(eq=False)
+class Region:
+    """An argument or the stack. Without an `address` it may be anywhere that is so aligned."""
+
+    name: str
+    size: int
+    is_writable: bool = True
+    alignment: int = 1
+    address: int | None = None
+    cells: dict[int, Value] = field(default_factory=dict)
+
+
+class Address(NamedTuple):
+    """The address `offset` bytes into a region, or one of its two bytes on AVR."""
+
+    region: Region
+    offset: int
+    is_high: bool = False
+
+
+class AddressCarry(NamedTuple):
+    """The carry or borrow out of an address's low byte, on moving it by `step` from `offset`."""
+
+    region: Region
+    offset: int
+    step: int
+
+
+class Piece(NamedTuple):
+    """One byte of a 32-bit word."""
+
+    word: Value
+    number: int
+
+
+class Bundle(NamedTuple):
+    """A 32-bit word, as its four bytes."""
+
+    cells: tuple[Value, ...]
+
+
+class DataByte(NamedTuple):
+    """A byte of a string, or a bit, by its normal form."""
+
+    form: str
+    bound: int
+
+
+@dataclass(frozen=True, eq=False)
+class Element:
+    """A stored field element. Its bytes are Pieces of it."""
+
+    form: Any
+    bound: int
+
+
+def is_secret(value: Value) -> bool:
+    if isinstance(value, Opaque):
+        return value.is_secret
+    if isinstance(value, Piece):
+        return is_secret(value.word)
+    if isinstance(value, Bundle):
+        return any(map(is_secret, value.cells))
+    return isinstance(value, DataByte | Element)
+
+
+def describe(values: Sequence[Value]) -> str:
+    return SECRET.name if any(map(is_secret, values)) else UNKNOWN.name
+
+
+def _mixed(*values: Value) -> Opaque:
+    return SECRET if any(map(is_secret, values)) else UNKNOWN
+
+
+class Values(Arithmetic[Value]):
+    def __init__(self, bits: int) -> None:
+        super().__init__(bits)
+        self._known = Integers(bits)
+
+    def cells_of(self, word: Value) -> Sequence[Value]:
+        if self.bits == 8:
+            return (word,)
+        if isinstance(word, int):
+            return word.to_bytes(4, "little")
+        return word.cells if isinstance(word, Bundle) else [Piece(word, n) for n in range(4)]
+
+    def word_of(self, cells: Sequence[Value]) -> Value:
+        """The word that starts with these bytes, and has zeros above them."""
+        first = cells[0]
+        if self.bits == 8:
+            return first
+        if all(isinstance(cell, int) for cell in cells):
+            return int.from_bytes(bytes(cells), "little")
+        is_word = isinstance(first, Piece) and not isinstance(first.word, Element)
+        if is_word and list(cells) == self.cells_of(first.word):
+            return first.word
+        return Bundle((*cells, 0, 0, 0)[:4])
+
+    def pointer(self, region: Region, offset: int = 0) -> tuple[Value, ...]:
+        """An address in words, the low one first."""
+        if region.address is not None:
+            address = region.address + offset
+            return (address & 0xFF, address >> 8) if self.bits == 8 else (address,)
+        if self.bits == 8:
+            return Address(region, offset % 256), Address(region, offset % 65536, True)
+        return (Address(region, offset % 2**32),)
+
+    def _moved(self, address: Address, sign: int, step: int, carry: Value) -> tuple[Value, Value]:
+        region, offset, is_high = address
+        if isinstance(carry, int):
+            step = sign * (step + carry)
+            if self.bits == 32:
+                return Address(region, (offset + step) % 2**32), UNKNOWN
+            if is_high:
+                return Address(region, (offset + 256 * step) % 65536, True), UNKNOWN
+            out = AddressCarry(region, offset, step) if step else 0
+            return Address(region, (offset + step) % 256), out
+        is_own = isinstance(carry, AddressCarry) and carry[:2] == (region, offset % 256)
+        if is_high and is_own and sign * carry.step > 0:
+            return Address(region, (offset + carry.step + 256 * sign * step) % 65536, True), UNKNOWN
+        return _mixed(carry), _mixed(carry)
+
+    def add(self, a: Value, b: Value, carry: Value) -> tuple[Value, Value]:
+        if isinstance(a, int):
+            if isinstance(b, int) and isinstance(carry, int):
+                return self._known.add(a, b, carry)
+            a, b = b, a
+        if isinstance(a, Address) and isinstance(b, int):
+            return self._moved(a, 1, b, carry)
+        mixed = _mixed(a, b, carry)
+        return mixed, mixed
+
+    def subtract(self, a: Value, b: Value, borrow: Value) -> tuple[Value, Value]:
+        if isinstance(a, int) and isinstance(b, int) and isinstance(borrow, int):
+            return self._known.subtract(a, b, borrow)
+        if isinstance(a, Address) and isinstance(b, int):
+            return self._moved(a, -1, b, borrow)
+        mixed = _mixed(a, b, borrow)
+        return mixed, mixed
+
+    def multiply(self, a: Value, b: Value) -> tuple[Value, Value]:
+        if isinstance(a, int) and isinstance(b, int):
+            return self._known.multiply(a, b)
+        return _mixed(a, b), _mixed(a, b)
+
+    def and_(self, a: Value, b: Value) -> Value:
+        return a & b if isinstance(a, int) and isinstance(b, int) else _mixed(a, b)
+
+    def or_(self, a: Value, b: Value) -> Value:
+        return a | b if isinstance(a, int) and isinstance(b, int) else _mixed(a, b)
+
+    def xor(self, a: Value, b: Value) -> Value:
+        return a ^ b if isinstance(a, int) and isinstance(b, int) else _mixed(a, b)
+
+    def field(self, a: Value, start: int, width: int, to: int) -> Value:
+        return self._known.field(a, start, width, to) if isinstance(a, int) else _mixed(a)
