@@ -20,8 +20,7 @@ Apply = Callable[[Op, Sequence[Form], Sequence[Kind]], Sequence[Form]]
 def cells_for(form: Form, kind: Kind, size: int, bound: int) -> list[Value]:
     """A value as it is stored."""
     if kind == FE:
-        element = Element(form, bound)
-        return [Piece(element, n) for n in range(size)]
+        return Element(form, bound, size).cells
     if isinstance(form, int):
         return list(form.to_bytes(size, "little"))
     if kind == SMALL:
@@ -110,8 +109,7 @@ def byte_form(cell: Value) -> Form:
 
 def _whole_element(cells: Sequence[Value]) -> Element | None:
     element = cells[0].word if isinstance(cells[0], Piece) else None
-    is_whole = list(cells) == [Piece(element, n) for n in range(len(cells))]
-    return element if is_whole and isinstance(element, Element) else None
+    return element if isinstance(element, Element) and cells == element.cells else None
 
 
 def _check_overlaps(kernel: Kernel, spots: dict[InMemory, Spot]) -> None:
@@ -125,6 +123,8 @@ def _check_overlaps(kernel: Kernel, spots: dict[InMemory, Spot]) -> None:
                 continue
             other_region, other_start = spots[other.place]
             overlaps = other_region is region and -other.size < other_start - start < output.size
-            is_allowed = other_start == start and n < len(kernel.inputs) and (o, n) in kernel.aliases
+            is_allowed = (
+                other_start == start and n < len(kernel.inputs) and (o, n) in kernel.aliases
+            )
             if overlaps and not is_allowed:
                 raise ExecutionError(f"may not have output {o} overlap another of its operands")

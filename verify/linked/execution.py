@@ -43,7 +43,11 @@ class Execution:
         self._last_of_interest: int | None = None
 
     def where(self) -> str:
-        describe, current, site = self.processor.describe, self.processor.current, self._last_of_interest
+        describe, current, site = (
+            self.processor.describe,
+            self.processor.current,
+            self._last_of_interest,
+        )
         if site is None or site == current:
             return describe(current)
         return f"{describe(site)}, by way of {describe(current)},"

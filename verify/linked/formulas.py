@@ -14,7 +14,7 @@ from kummergen.verify.equivalence import Form, NormalForms, check_equivalent
 from kummergen.verify.linked.contracts import Contracts, byte_form, cells_for
 from kummergen.verify.linked.execution import Execution, place
 from kummergen.verify.linked.images import Linked
-from kummergen.verify.linked.values import Region
+from kummergen.verify.linked.values import Region, is_secret
 from kummergen.verify.proof.isa.image import ExecutionError
 
 # The library's only entry whose inputs are all public: a signature and a public key.
@@ -71,29 +71,39 @@ class _EntryRun:
         spare = MEASURED_RETURN - linked.image.return_bytes if program.field.word == 1 else 0
         for kernel in program.kernels:
             depth = stack_depth(kernel.name, program.codes) - spare
-            execution.summaries[linked.span(kernel.name, 0).start] = partial(contracts.run, kernel, depth)
+            execution.summaries[linked.span(kernel.name, 0).start] = partial(
+                contracts.run, kernel, depth
+            )
         execution.of_interest = {a for r in program.routines for a in linked.span(r.name)}
         regions = [Region(p.name, p.length, p.is_output) for p in self.routine.parameters or ()]
         outputs, inputs = regions[: len(reference.outputs)], regions[len(reference.outputs) :]
-        for region, value, form in zip(inputs, self.routine.graph.inputs, reference.inputs, strict=True):
+        for region, value, form in zip(
+            inputs, self.routine.graph.inputs, reference.inputs, strict=True
+        ):
             cells = cells_for(form, value.kind, region.size, 256**region.size - 1)
             region.cells = dict(enumerate(cells))
         if linked.is_hooked:
             place(linked.image, regions, skew=1)
         execution.memory.may_overlap = True
         execution.call(name, regions)
-        for region, value, form in zip(outputs, self.routine.graph.outputs, reference.outputs, strict=True):
+        for region, value, form in zip(
+            outputs, self.routine.graph.outputs, reference.outputs, strict=True
+        ):
             for n, wanted in enumerate([form] if value.kind == BIT else form):
                 if byte_form(region.cells.get(n)) != wanted:
-                    blame = self.first_stray and f"; {self.first_stray} is the first to stray from it"
-                    raise CheckError(f"{name}: byte {n} of {region.name} is not the formula's{blame or ''}")
+                    blame = (
+                        self.first_stray and f"; {self.first_stray} is the first to stray from it"
+                    )
+                    raise CheckError(
+                        f"{name}: byte {n} of {region.name} is not the formula's{blame or ''}"
+                    )
         _check_leaves_nothing(linked, execution, self.routine.name)
 
 
 def _check_leaves_nothing(linked: Linked, execution: Execution, name: str) -> None:
     memory, symbol = execution.memory, linked.symbol(name)
-    if memory.residue:
-        raise CheckError(f"{symbol} leaves a secret {-min(memory.residue)} bytes down the stack")
+    if residue := [offset for offset, cell in memory.left.items() if is_secret(cell)]:
+        raise CheckError(f"{symbol} leaves a secret {-min(residue)} bytes down the stack")
     if register := execution.processor.secret_register():
         raise CheckError(f"{symbol}: {execution.where()} returns with a secret in {register}")
     _check_stack_figure(linked, execution, name)

@@ -12,7 +12,6 @@ from kummergen.verify.linked.values import (
     Value,
     Values,
     describe,
-    is_secret,
 )
 from kummergen.verify.proof.isa.domain import Domain, join
 from kummergen.verify.proof.isa.image import ExecutionError, Image
@@ -32,7 +31,7 @@ class Memory(Values, Domain[Value]):
         self.image, self.stack, self.constants = image, stack, constants
         self.arguments: list[Region] = []
         self.floor = self.lowest = 0  # of the stack: now, and ever
-        self.residue: set[int] = set()  # where the last byte stored on the stack was a secret
+        self.left: dict[int, Value] = {}  # the last byte stored at each offset, live or not
         self.home = tuple(Opaque("the return address") for _ in range(3))
         self.written: Region | None = None  # the first argument to be written
         self.may_overlap = False  # whether an output might lie on an input
@@ -45,10 +44,10 @@ class Memory(Values, Domain[Value]):
             if is_pair or self.bits == 32:
                 half = 1 << self.bits * len(address) - 1
                 return top.region, (top.offset + half) % (2 * half) - half
-        if not all(isinstance(word, int) for word in address):
+        if not (isinstance(low, int) and isinstance(top, int)):
             raise ExecutionError(f"uses an address that depends on {describe(address)}")
-        number = join(address, self.bits)
-        for region in (*self.arguments, self.stack):
+        number = low + 256 * top if self.bits == 8 else low
+        for region in (self.stack, *self.arguments):
             reach = STACK_ROOM if region is self.stack else 256
             if region.address is not None and -reach <= number - region.address < region.size + 256:
                 return region, number - region.address
@@ -74,11 +73,9 @@ class Memory(Values, Domain[Value]):
             self.written = self.written or region
         elif self.may_overlap and self.written and not region.is_writable:
             raise ExecutionError(f"reads {region.name} after {self.written.name} may replace it")
-        if region is not None and region.address is None:
-            is_aligned = region.alignment % alignment == 0 and start % alignment == 0
-        else:
-            is_aligned = (start + (region and region.address or 0)) % alignment == 0
-        if not is_aligned:
+        # An arbitrary address is as bad as the lowest that its region's alignment allows.
+        base = 0 if region is None else region.address or region.alignment
+        if (base + start) % alignment:
             raise ExecutionError(f"{verb} at an address that may not be aligned")
 
     def _check_constant(self, start: int, size: int) -> None:
@@ -99,8 +96,7 @@ class Memory(Values, Domain[Value]):
         assert region is not None
         region.cells.update(enumerate(cells, start))
         if region is self.stack:
-            for at, cell in enumerate(cells, start):
-                (self.residue.add if is_secret(cell) else self.residue.discard)(at)
+            self.left.update(enumerate(cells, start))
 
     def move_floor(self, stack_pointer: Sequence[Value]) -> None:
         """AVR's SP points at the free byte below the stack, and ARM's at its lowest byte."""
@@ -108,8 +104,10 @@ class Memory(Values, Domain[Value]):
             region, offset = self.resolve(stack_pointer)
         except ExecutionError:
             raise ExecutionError(f"sets SP to {describe(stack_pointer)}") from None
-        floor = offset + (self.bits == 8)
-        if region is not self.stack or not -STACK_ROOM <= floor <= 0 or floor % (self.bits // 8):
+        self.set_floor(offset + (self.bits == 8) if region is self.stack else 1)
+
+    def set_floor(self, floor: int) -> None:
+        if not -STACK_ROOM <= floor <= 0 or floor % (self.bits // 8):
             raise ExecutionError("moves SP out of its frame")
         for at in range(self.floor, floor):
             self.stack.cells.pop(at, None)
@@ -119,7 +117,7 @@ class Memory(Values, Domain[Value]):
         """What a callee that is not executed does to the stack."""
         self.lowest = min(self.lowest, self.floor - depth)
         if leaves_secrets:
-            self.residue.update(range(self.floor - depth, self.floor))
+            self.left.update(dict.fromkeys(range(self.floor - depth, self.floor), SECRET))
 
     def load(self, address: Sequence[Value], offset: int, size: int) -> Value:
         region, start = self.resolve(address)

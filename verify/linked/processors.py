@@ -21,7 +21,6 @@ class Processor(Machine[Value]):
     GENERAL: ClassVar[Sequence[int]]  # every register but SP
     CALLEE_SAVED: ClassVar[Sequence[int]]
     ARGUMENTS: ClassVar[Sequence[tuple[int, ...]]]  # the registers of each, the low word first
-    DATA_FLAGS: ClassVar[str]
     POINTER_SIZE: ClassVar[int]
     memory: Memory
 
@@ -34,16 +33,13 @@ class Processor(Machine[Value]):
         """Looks at SP after each instruction."""
 
     def destroy(self, value: Opaque, keeping: Sequence[int] = ()) -> None:
+        """Puts `value` in the registers; each processor does so with its flags too."""
         for number in self.GENERAL:
             if number not in keeping:
                 self.registers[number] = value
-        for name in self.DATA_FLAGS:
-            self.set_flag(name, value)
 
     def secret_register(self) -> str | None:
-        held = {f"r{number}": self.registers[number] for number in self.GENERAL}
-        held |= {f"the flag {name}": self.flag(name) for name in self.DATA_FLAGS}
-        return next((name for name, value in held.items() if is_secret(value)), None)
+        return next((f"r{n}" for n in self.GENERAL if is_secret(self.registers[n])), None)
 
     def argument(self, index: int) -> Sequence[Value]:
         """After `leave`, which takes the return address off the stack."""
@@ -65,7 +61,6 @@ class AvrProcessor(Avr[Value], Processor):
     GENERAL = range(32)
     CALLEE_SAVED = (*range(2, 18), 28, 29)
     ARGUMENTS = tuple((low, low + 1) for low in range(24, 7, -2))
-    DATA_FLAGS = "CZNVSHT"
     POINTER_SIZE = 2
 
     def __init__(self, memory: Memory) -> None:
@@ -85,7 +80,9 @@ class AvrProcessor(Avr[Value], Processor):
 
     def destroy(self, value: Opaque, keeping: Sequence[int] = ()) -> None:
         super().destroy(value, keeping)
-        self.io[RAMPZ] = value
+        self.io[RAMPZ] = self.carry = self.transfer = value
+        self.zero, self.half = (value, None), (value, value, value)
+        self.signs = (self.given, value, value, value)
 
     def meet_convention(self) -> None:
         self.registers[1] = 0
@@ -120,22 +117,26 @@ class AvrProcessor(Avr[Value], Processor):
                 self.memory.move_floor(self.stack_pointer)
 
     def push_value(self, value: Value) -> None:
-        address = self.stack_pointer
-        self.stack_pointer = tuple(self.stepped(address, -1))
-        self.memory.move_floor(self.stack_pointer)
-        self.memory.store(address, 0, 1, value)
+        self._step_sp(-1)
+        self.memory.write((self.memory.stack, self.memory.floor), (value,))
 
     def pop_value(self) -> Value:
-        value = super().pop_value()
-        self.memory.move_floor(self.stack_pointer)
+        (value,) = self.memory.read((self.memory.stack, self.memory.floor), 1)
+        self._step_sp(1)
         return value
+
+    def _step_sp(self, step: int) -> None:
+        memory = self.memory
+        if self._written_halves:
+            raise ExecutionError("uses the stack between the two halves of SP")
+        memory.set_floor(memory.floor + step)
+        self.io[SPL], self.io[SPH] = memory.pointer(memory.stack, memory.floor - 1)
 
 
 class ThumbProcessor(Thumb[Value], Processor):
     GENERAL = (*range(SP), LR)
     CALLEE_SAVED = range(4, 12)
     ARGUMENTS = ((0,), (1,), (2,), (3,))
-    DATA_FLAGS = "NZCV"
     POINTER_SIZE = 4
 
     def __init__(self, memory: Memory) -> None:
@@ -145,6 +146,11 @@ class ThumbProcessor(Thumb[Value], Processor):
 
     def leave(self) -> None:
         self.bx(LR)
+
+    def destroy(self, value: Opaque, keeping: Sequence[int] = ()) -> None:
+        super().destroy(value, keeping)
+        for name in self.FLAGS:
+            self.set_flag(name, value)
 
     def settle(self) -> None:
         if self.registers[SP] is not self._sp:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from kummergen.verify.proof.isa.domain import Arithmetic, Integers
@@ -56,7 +57,7 @@ class AddressCarry(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """One byte of a 32-bit word."""
+    """One byte of a 32-bit word, or of an element."""
 
     word: Value
     number: int
@@ -75,22 +76,25 @@ class DataByte(NamedTuple):
     bound: int
 
 
-@dataclass(frozen=True, eq=False)
 class Element:
-    """A stored field element. Its bytes are Pieces of it."""
+    """A stored field element, by its normal form."""
 
-    form: Any
-    bound: int
+    is_secret = True
+
+    def __init__(self, form: Any, bound: int, size: int) -> None:
+        self.form, self.bound = form, bound
+        self.cells = list(map(Piece._make, zip(repeat(self), range(size))))
 
 
 def is_secret(value: Value) -> bool:
-    if isinstance(value, Opaque):
-        return value.is_secret
-    if isinstance(value, Piece):
+    kind = type(value)
+    if kind is int:
+        return False
+    if kind is Piece:
         return is_secret(value.word)
-    if isinstance(value, Bundle):
+    if kind is Bundle:
         return any(map(is_secret, value.cells))
-    return isinstance(value, DataByte | Element)
+    return kind is DataByte or (kind in (Opaque, Element) and value.is_secret)
 
 
 def describe(values: Sequence[Value]) -> str:
