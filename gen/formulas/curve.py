@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from math import lcm
+from math import lcm, prod
 from pathlib import Path
 
+from kummergen.build import DEFAULT_CURVE
 from kummergen.documents import Document, Source, read_source
 from kummergen.errors import InputError
+from kummergen.formulas import curve_checks as checks
 from kummergen.formulas.constants import Rosenhain, Surface, derive_rosenhain, derive_surface
 
 FOLDER = Path(__file__).parent / "curves"
@@ -49,8 +51,11 @@ class Curve:
     @property
     def clearing_factor(self) -> int:
         """What every secret scalar is made a multiple of, to clear a peer's small-order part."""
-        multiple = lcm(self.cofactor, self.twist_cofactor)
-        return 2 if self.cofactor == self.twist_cofactor == 16 else multiple
+        # If ABCD is a square, all 16 points of order up to 2 are there, on the twist too.
+        has_all_halves = pow(prod(self.surface.dual), self.prime // 2, self.prime) == 1
+        if has_all_halves and self.cofactor == self.twist_cofactor == 16:
+            return 2
+        return lcm(self.cofactor, self.twist_cofactor)
 
 
 def curve_names() -> tuple[str, ...]:
@@ -59,31 +64,50 @@ def curve_names() -> tuple[str, ...]:
 
 @cache
 def load_curve(curve: str | Source) -> Curve:
-    """A named curve, or a user's file."""
+    """A named curve, or a user's file, which must pass every check."""
     if isinstance(curve, str):
         if curve not in curve_names():
             raise InputError(
                 f"unknown curve {curve!r}: choose {', '.join(curve_names())}, or a YAML file"
             )
-        curve = read_source(FOLDER / f"{curve}.yaml")
+        return _read(Document(read_source(FOLDER / f"{curve}.yaml")), is_trusted=True)
     document = Document(curve)
+    try:
+        return _read(document, is_trusted=False)
+    except checks.Unfit as error:
+        raise document.error(error.key, str(error)) from None
+
+
+def _read(document: Document, is_trusted: bool) -> Curve:
     document.require_format(1)
     document.allow_only(KEYS)
-    prime = document.integer("prime")
-    surface = derive_surface(prime, document.integers("theta", 4))
+    prime, theta = document.integer("prime"), document.integers("theta", 4)
+    group = document.integer("order"), document.integer("cofactor")
+    twist = document.integer("twist_order"), document.integer("twist_cofactor")
     wrapped = document.hex_bytes("generator", 3 * ELEMENT)
-    can_sign = document.has("jacobian_generator")
-    return Curve(
-        name=Path(curve.name).stem,
-        surface=surface,
-        order=document.integer("order"),
-        cofactor=document.integer("cofactor"),
-        twist_order=document.integer("twist_order"),
-        twist_cofactor=document.integer("twist_cofactor"),
-        generator=tuple(
-            int.from_bytes(wrapped[at : at + ELEMENT], "little") % prime
-            for at in range(0, len(wrapped), ELEMENT)
-        ),
-        rosenhain=derive_rosenhain(surface) if can_sign else None,
-        jacobian_generator=document.integers("jacobian_generator", 4) if can_sign else (),
+    if not is_trusted:
+        checks.check_field(prime)
+        checks.check_theta(prime, theta)
+        checks.check_group(prime, "", *group)
+        checks.check_group(prime, "twist_", *twist)
+    surface = derive_surface(prime, theta)
+    generator = tuple(
+        int.from_bytes(wrapped[at : at + ELEMENT], "little") % prime
+        for at in range(0, len(wrapped), ELEMENT)
     )
+    if not is_trusted:
+        checks.check_points(surface, generator, group, twist)
+    curve = Curve(Path(document.source.name).stem, surface, *group, *twist, generator)
+    if not document.has("jacobian_generator"):
+        return curve
+
+    if not is_trusted:
+        default = load_curve(DEFAULT_CURVE)
+        if (surface, curve.order) != (default.surface, default.order):
+            cure = f"signatures and tables are for the curve {DEFAULT_CURVE} alone: remove this key"
+            raise checks.Unfit("jacobian_generator", cure)
+    point = tuple(x % prime for x in document.integers("jacobian_generator", 4))
+    rosenhain = derive_rosenhain(surface)
+    if not is_trusted:
+        checks.check_jacobian_point(surface, rosenhain, point, generator)
+    return replace(curve, rosenhain=rosenhain, jacobian_generator=point)

@@ -18,7 +18,7 @@ from sympy.polys.rings import PolyRing
 Polynomial = Any  # SymPy's PolyElement
 Factors = tuple[tuple[int, int], ...]  # pairs of a polynomial's number and its exponent
 
-MAX_WORK = 600_000  # products of two terms in one algebra: a few seconds
+MAX_WORK = 600_000  # products of two terms for one graph: a few seconds
 
 
 class IntractableError(Exception):
@@ -76,7 +76,7 @@ class Algebra:
         self._polynomials: list[Polynomial] = list(self._ring.gens)
         self._numbers = {x: n for n, x in enumerate(self._polynomials)}
         self._relations: list[Polynomial] = []
-        self._work = 0
+        self.work = 0
         # A graph after the passes makes much the same sums as before them.
         self._sums: dict[tuple[tuple[Factors, int], ...], Rational] = {}
         self._expansions: dict[Factors, Polynomial] = {(): self._ring.one}
@@ -140,8 +140,8 @@ class Algebra:
         return self._expansions[factors]
 
     def _spend(self, work: int) -> None:
-        self._work += work
-        if self._work > MAX_WORK:
+        self.work += work
+        if self.work > MAX_WORK:
             raise IntractableError("the polynomials are too large")
 
     def _factored(self, polynomial: Polynomial) -> Rational:

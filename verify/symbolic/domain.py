@@ -28,6 +28,7 @@ class Symbols(Domain[Any]):
 
     def __init__(self, algebra: Algebra) -> None:
         self.algebra = algebra
+        algebra.work = 0
         self.tested: list[Rational] = []
 
     def constant(self, kind: Kind, value: int) -> Any:

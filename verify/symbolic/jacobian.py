@@ -198,7 +198,7 @@ def comb_claims(exchange: TabledExchange, transform: Transform) -> Iterator[Clai
         return not failed and equal(P, result)
 
     def keeps_failure() -> bool:
-        failed = [0 * w if x is w else x for x in algebra.variables[:5] + (w, s0, t0)]
+        failed = (*algebra.variables[:5], 0 * w, s0, t0)
         return (
             _run(transform, projective.mixed_add, *failed, *entry)[5].is_zero()
             and _run(transform, exchange.fixed_base.double, *failed)[5].is_zero()
