@@ -21,6 +21,24 @@ class UnprovedError(CheckError):
     """No proof was found. The kernel may be wrong on inputs that are hard to find."""
 
 
+def fault(
+    kernel: Kernel, field: Field, inputs: Sequence[int], outputs: Sequence[int]
+) -> str | None:
+    """What is wrong with these stored outputs, by the operation's own definition."""
+    prime, radix = field.prime, field.radix
+    inverse = pow(radix, -1, prime)
+    args = [x * inverse % prime if p.kind == FE else x for x, p in zip(inputs, kernel.inputs)]
+    results = zip(kernel.outputs, outputs, kernel.op.apply(prime, args), strict=True)
+    for number, (port, found, wanted) in enumerate(results):
+        if port.kind == FE and (found - wanted * radix) % prime:
+            return f"output {number} is {found:#x}, not {wanted * radix % prime:#x} modulo p"
+        if port.kind != FE and found != wanted:
+            return f"output {number} is {found:#x}, not {wanted:#x}"
+        if found > port.bound:
+            return f"output {number} is {found:#x}, above its bound of {port.bound:#x}"
+    return None
+
+
 @dataclass(frozen=True)
 class Problem:
     kernel: Kernel
@@ -35,21 +53,6 @@ class Problem:
         for values in product(*(range(ports[n].bound + 1) for n in bits)):
             yield {**self.known, **dict(zip(bits, values))}
 
-    def fault(self, inputs: Sequence[int], outputs: Sequence[int]) -> str | None:
-        """What is wrong with these stored outputs, by the operation's own definition."""
-        kernel, prime, radix = self.kernel, self.field.prime, self.field.radix
-        inverse = pow(radix, -1, prime)
-        args = [x * inverse % prime if p.kind == FE else x for x, p in zip(inputs, kernel.inputs)]
-        results = zip(kernel.outputs, outputs, kernel.op.apply(prime, args), strict=True)
-        for number, (port, found, wanted) in enumerate(results):
-            if port.kind == FE and (found - wanted * radix) % prime:
-                return f"output {number} is {found:#x}, not {wanted * radix % prime:#x} modulo p"
-            if port.kind != FE and found != wanted:
-                return f"output {number} is {found:#x}, not {wanted:#x}"
-            if found > port.bound:
-                return f"output {number} is {found:#x}, above its bound of {port.bound:#x}"
-        return None
-
     def check(self, inputs: Sequence[int], outputs: Sequence[int]) -> None:
-        if fault := self.fault(inputs, outputs):
-            raise WrongResultError(f"on the inputs {', '.join(map(hex, inputs))}, {fault}")
+        if found := fault(self.kernel, self.field, inputs, outputs):
+            raise WrongResultError(f"on the inputs {', '.join(map(hex, inputs))}, {found}")
