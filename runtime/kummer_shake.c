@@ -5,13 +5,13 @@
 
 #define RATE 168
 
-/* The most stack that kummer__shake and its callees use, at any optimisation level. */
+/* Enough for the C frames of a hash at any optimisation level. Generated code wipes its own. */
 #if defined(__AVR__)
-#define HASH_STACK 480
+#define HASH_STACK 320
 #elif UINTPTR_MAX <= 0xFFFFFFFF
-#define HASH_STACK 704
+#define HASH_STACK 448
 #else
-#define HASH_STACK 2048
+#define HASH_STACK 1024
 #endif
 
 #ifdef KUMMER_HOOK
