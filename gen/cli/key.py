@@ -1,0 +1,169 @@
+"""`kummergen key`: the host's side of key exchange and signatures."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import click
+
+from kummergen.build import DEFAULT_CURVE
+from kummergen.errors import InputError
+from kummergen.host import formats
+from kummergen.host.cache import cached_library
+from kummergen.host.storage import opened, write_public
+from kummergen.host.values import PublicValue, Value, load_as, parse_as
+from kummergen.keys import ExchangeKey, ExchangePublicKey, Signature, SigningKey, VerifyingKey
+
+F = TypeVar("F", bound=Callable[..., Any])
+P = TypeVar("P", bound=PublicValue)
+LARGE = 64 << 20  # bytes of message that deserve a progress bar
+KEY_TYPES: tuple[type[Value], ...] = (SigningKey, ExchangeKey, VerifyingKey, ExchangePublicKey)
+
+
+def _output_options(default_name: str) -> Callable[[F], F]:
+    forms = click.Choice(("text", "hex", "c", "binary"), case_sensitive=False)
+    options = (
+        click.option("--name", metavar="NAME", default=default_name, help="Of the C array."),
+        click.option("--format", "form", type=forms, default="text", help="Default: text."),
+        click.option("--out", metavar="FILE", help="Write to this file instead of printing."),
+    )
+
+    def decorate(function: F) -> F:
+        for option in options:
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def _output(value: PublicValue, out: str | None, form: str, name: str) -> None:
+    texts = {"text": value.to_text(), "hex": f"{bytes(value).hex()}\n", "c": value.to_c(name)}
+    content = bytes(value) if form == "binary" else texts[form].encode()
+    if out is None:
+        click.echo(content, nl=False)
+    else:
+        write_public(out, content)
+
+
+def _public_value(wanted: type[P], argument: str, curve: str) -> P:
+    """From a file, or from hex in place of a file's name."""
+    if re.fullmatch("(0x)?[0-9A-Fa-f]{32,}", argument) and not os.path.lexists(argument):
+        return parse_as([wanted], argument, "the hex on the command line", curve)
+    return wanted.load(argument, curve)
+
+
+def _announce_build(curve: str) -> None:
+    if sys.stderr.isatty() and not cached_library(curve):
+        click.echo(f"Building the C library for {curve}; later runs reuse it.", err=True)
+
+
+@contextmanager
+def _message(file: str) -> Iterator[BinaryIO]:
+    with opened(sys.stdin.buffer if file == "-" else file) as (stream, _):
+        size = os.fstat(stream.fileno()).st_size if sys.stderr.isatty() else 0
+        if size < LARGE:
+            yield stream
+            return
+        # Rich is slow to import, and most messages are short.
+        from rich.console import Console
+        from rich.progress import wrap_file
+
+        with wrap_file(stream, size, console=Console(stderr=True), transient=True) as watched:
+            yield watched
+
+
+@click.group("key")
+def command() -> None:
+    """Make keys, sign, verify and exchange keys on this machine."""
+
+
+@command.command()
+@click.argument("purpose", type=click.Choice(("sign", "dh"), case_sensitive=False))
+@click.argument("secret")
+@click.option("--curve", metavar="C", default=DEFAULT_CURVE, help="A shipped curve, for dh.")
+def new(purpose: str, secret: str, curve: str) -> None:
+    """Write a new secret key to the file SECRET, and print its public key."""
+    curve = curve.lower()
+    formats.check_curve(formats.SIGN_SEED if purpose == "sign" else formats.DH_SECRET, curve)
+    key = SigningKey.generate() if purpose == "sign" else ExchangeKey.generate(curve)
+    _announce_build(curve)
+    public_key = key.public_key()
+    key.save(secret)
+    click.echo(public_key.to_text(), nl=False)
+
+
+@command.command()
+@click.argument("key")
+@_output_options("public_key")
+def public(key: str, out: str | None, form: str, name: str) -> None:
+    """Print the public key of the file KEY, which holds a secret or a public key."""
+    value = load_as(KEY_TYPES, key)
+    if isinstance(value, SigningKey | ExchangeKey):
+        _announce_build(value.curve)
+        value = value.public_key()
+    assert isinstance(value, PublicValue)
+    _output(value, out, form, name)
+
+
+@command.command()
+@click.argument("secret")
+@click.argument("file")
+@_output_options("signature")
+def sign(secret: str, file: str, out: str | None, form: str, name: str) -> None:
+    """Sign FILE with the signing key in the file SECRET."""
+    key = SigningKey.load(secret)
+    _announce_build(key.curve)
+    with _message(file) as message:
+        if out is not None and _is_same_file(message, out):
+            raise InputError(f"the signature would replace {out}, which it signs: choose another")
+        signature = key.sign_file(message)
+    _output(signature, out, form, name)
+
+
+def _is_same_file(stream: BinaryIO, path: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(stream.fileno()), Path(path).stat())
+    except OSError:
+        return False
+
+
+@command.command()
+@click.argument("public_key", metavar="PUBLIC")
+@click.argument("file")
+@click.argument("signature")
+def verify(public_key: str, file: str, signature: str) -> None:
+    """Check a signature of FILE (- is standard input); exit with 1 if it is invalid.
+
+    PUBLIC and SIGNATURE are files, or hex.
+    """
+    key = _public_value(VerifyingKey, public_key, DEFAULT_CURVE)
+    claimed = _public_value(Signature, signature, key.curve)
+    _announce_build(key.curve)
+    with _message(file) as message:
+        key.verify_file(claimed, message)
+    click.echo("The signature is valid.")
+
+
+@command.command()
+@click.argument("secret")
+@click.argument("peer")
+@click.option("--out", metavar="FILE", help="Write to this new file instead of printing hex.")
+def dh(secret: str, peer: str, out: str | None) -> None:
+    """Print the value that the key in the file SECRET shares with PEER (a file, or hex).
+
+    Hash it, with both public keys, before you use it as a key.
+    """
+    key = ExchangeKey.load(secret)
+    theirs = _public_value(ExchangePublicKey, peer, key.curve)
+    _announce_build(key.curve)
+    shared = key.exchange(theirs)
+    if out is None:
+        click.echo(bytes(shared).hex())
+    else:
+        shared.save(out)

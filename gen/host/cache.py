@@ -1,0 +1,140 @@
+"""The generated C as a shared library, built at first use and kept for each user."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shlex
+import shutil
+import stat
+import subprocess
+import sysconfig
+import tempfile
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from kummergen.errors import InputError
+
+PACKAGE = Path(__file__).parent.parent
+PROFILE = "fast"
+COMPILERS = ("cc", "gcc", "clang")
+FLAGS = ("-std=c99", "-O2", "-fPIC", "-shared")
+UNRELATED = ("__pycache__", "cli", "report", "verify")  # folders that no library depends on
+MOVE_IT = "set KUMMERGEN_CACHE to a folder of your own"
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("KUMMERGEN_CACHE"):
+        return Path(chosen).absolute()
+    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    try:
+        return (base if base.is_absolute() else Path.home() / ".cache") / "kummergen"
+    except RuntimeError:
+        raise InputError(f"there is no home folder to keep the C library in: {MOVE_IT}") from None
+
+
+def cached_library(curve: str) -> Path | None:
+    """A library's name ends with the digest of its bytes, so a damaged one is passed over."""
+    folder = cache_folder()
+    try:
+        for path in sorted(folder.glob(f"{_stem(curve)}-*.so")):
+            _require_private(folder, path)
+            if path.name == _name(curve, path.read_bytes()):
+                return path
+    except OSError as error:
+        raise InputError(f"cannot read {folder}: {error.strerror}; {MOVE_IT}") from None
+    return None
+
+
+def build_library(curve: str) -> Path:
+    """Runs side by side with other builds: each works apart, then renames its result."""
+    compiler, folder = _compiler(), cache_folder()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _require_private(folder)
+        with tempfile.TemporaryDirectory(prefix=".building-", dir=folder) as scratch:
+            built = _compile(compiler, _sources(curve), Path(scratch))
+            built.chmod(0o755)
+            return built.replace(folder / _name(curve, built.read_bytes()))
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}; {MOVE_IT}") from None
+
+
+@cache
+def _package_digest() -> str:
+    """Of all that the C is made from, so that finding a library needs no generating."""
+    digest = hashlib.sha256(sysconfig.get_platform().encode())
+    digest.update(str(sysconfig.get_config_var("MULTIARCH")).encode())
+    for root, folders, names in os.walk(PACKAGE, followlinks=True):
+        folders[:] = sorted(set(folders) - set(UNRELATED))
+        for path in (Path(root, name) for name in sorted(names)):
+            if path.is_file():
+                digest.update(path.relative_to(PACKAGE).as_posix().encode())
+                digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()[:24]
+
+
+def _stem(curve: str) -> str:
+    return f"{curve}-{_package_digest()}"
+
+
+def _name(curve: str, content: bytes) -> str:
+    return f"{_stem(curve)}-{hashlib.sha256(content).hexdigest()[:16]}.so"
+
+
+def _require_private(*paths: Path) -> None:
+    """Whoever can change the library can have every key that it is given."""
+    for path in paths if os.name == "posix" else ():
+        status = path.stat()
+        if status.st_uid not in (0, os.geteuid()) or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+            raise InputError(
+                f"other users can change {path}, so it is no place for code that handles keys: "
+                f"run chmod go-w on it, or {MOVE_IT}"
+            )
+
+
+def _compiler() -> list[str]:
+    try:
+        chosen = shlex.split(os.environ.get("CC", ""))
+    except ValueError as error:
+        raise InputError(f"the variable CC is not a command: {error}") from None
+    for program, *options in [chosen] if chosen else [[name] for name in COMPILERS]:
+        if found := shutil.which(program):
+            return [str(Path(found).absolute()), *options]
+    missing = f"CC names {chosen[0]!r}, which is not installed" if chosen else "none was found"
+    raise InputError(
+        f"this needs a C compiler, and {missing}: install gcc or clang, or set CC. Keys are "
+        "handled only by the generated constant-time C, since Python's integers leak them by timing"
+    )
+
+
+def _sources(curve: str) -> Mapping[str, str]:
+    # The generator is slow to import, and is not needed once the library is there.
+    from kummergen.build import Request
+    from kummergen.export import flat_files
+    from kummergen.pipeline import build
+
+    streaming = Path(__file__).with_name("streaming.c")
+    files = flat_files(build(Request("c", PROFILE, curve), check=False))
+    return {**files, streaming.name: streaming.read_text(encoding="utf-8")}
+
+
+def _compile(compiler: list[str], files: Mapping[str, str], folder: Path) -> Path:
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    library = folder / "library.so"
+    command = [*compiler, *FLAGS, *(name for name in files if name.endswith(".c"))]
+    done = subprocess.run(
+        [*command, "-o", library.name],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    if done.returncode or not library.is_file():
+        problem = f"{compiler[0]} could not build the C library: set CC to gcc or clang"
+        raise InputError("\n".join([problem, *done.stderr.splitlines()[:20]]))
+    return library

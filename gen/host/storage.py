@@ -1,0 +1,86 @@
+"""Reading messages, and writing files so that no secret is shown or lost."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from kummergen.errors import InputError
+from kummergen.files import write_file
+from kummergen.host.formats import KINDS
+
+FilePath = str | os.PathLike[str]
+PART = 1 << 20  # the bytes of a message that are in memory at once
+LARGEST = 1 << 16  # the bytes of a key's file, however it is spaced
+
+
+@contextmanager
+def opened(file: FilePath | BinaryIO) -> Iterator[tuple[BinaryIO, str]]:
+    """The stream and its name. One that was open already stays open."""
+    is_path = isinstance(file, str | os.PathLike)
+    name = str(file if is_path else getattr(file, "name", "the message"))
+    try:
+        if isinstance(file, str | os.PathLike):
+            # Unbuffered, so that a second pass reads the file, and not a copy of its start.
+            with Path(file).open("rb", buffering=0) as stream:
+                yield stream, name
+        else:
+            yield file, name
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror or error}") from None
+
+
+def parts_of(stream: BinaryIO) -> Iterator[bytes]:
+    """From where it stands to its end."""
+    while (part := stream.read(PART)) != b"":
+        if not isinstance(part, bytes):
+            raise InputError("the message must be a blocking stream of bytes: open it with 'rb'")
+        yield part
+
+
+def read_small(path: FilePath) -> bytes:
+    content = b""
+    with opened(path) as (stream, name):
+        for part in parts_of(stream):
+            if len(content := content + part) > LARGEST:
+                raise InputError(f"{name} is too large for a key or a signature: is it a message?")
+    return content
+
+
+def write_secret(path: FilePath, content: bytes) -> None:
+    """Only ever a new file, which no one else can read at any moment."""
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(descriptor)
+        except BaseException:
+            Path(path).unlink()
+            raise
+    except FileExistsError:
+        raise InputError(f"{path} exists, and a secret replaces no file: choose another") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_public(path: FilePath, content: bytes) -> None:
+    """Replaces any ordinary file but one that holds a secret."""
+    try:
+        place = Path(os.path.realpath(path))
+        if Path(path).exists():
+            if not place.is_file():
+                raise InputError(f"cannot write {path}: it is not an ordinary file")
+            with place.open("rb") as file:
+                # Dropping all else finds the heading in any encoding that keys are read in.
+                letters = bytes(byte for byte in file.read(LARGEST).lower() if 0 < byte < 128)
+            for kind in KINDS.values():
+                if kind.is_secret and kind.label.encode() in letters:
+                    raise InputError(f"{path} holds {kind}, so it is kept: choose another file")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    write_file(place, content)
