@@ -9,6 +9,7 @@ multiply out a product of sums.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 from kummergen.errors import CheckError
@@ -19,6 +20,7 @@ from kummergen.ir.graph import FE, Graph, Kind, Loop, Op
 # An element is a sorted tuple of (monomial, coefficient). A string is a tuple of its bytes.
 # A byte, a bit and a small are an int if constant, and else a string that names them.
 Form = Any
+LONGEST = 48  # a longer sum or monomial becomes one atom, so that memory stays linear
 ONE = 0  # the number of the empty monomial
 
 
@@ -55,6 +57,21 @@ class NormalForms(Domain[Form]):
                 total[monomial] = (total.get(monomial, 0) + factor * coefficient) % self.prime
         return tuple(sorted(term for term in total.items() if term[1]))
 
+    def _add(self, a: Form, b: Form) -> Form:
+        total = self._sum([(1, a), (1, b)])
+        if len(total) <= LONGEST:
+            return total
+        lead = total[0][1]
+        monic = self._sum([(pow(lead, -1, self.prime), total)])
+        return self._sum([(lead, self.symbol(FE, monic))])
+
+    def _linear(self, rows: ops.Rows, args: Sequence[Form]) -> list[Form]:
+        """Adds in the order that the passes would, since long sums are not reassociated."""
+        terms = [[self._sum([pair]) for pair in zip(row, args)] for row in rows]
+        if ops.hadamard_factors(rows):
+            return [self._add(self._add(x, y), self._add(z, t)) for x, y, z, t in terms]
+        return [reduce(self._add, row) for row in terms]
+
     def _product(self, *powers: tuple[Form, int]) -> Form:
         prime, scale, exponents = self.prime, 1, dict[int, int]()
         for form, power in powers:
@@ -71,7 +88,10 @@ class NormalForms(Domain[Form]):
         (atom, exponent), *others = sorted(exponents.items()) or [(ONE, 0)]
         if exponent == 1 and not others and self._things[atom][0] == "sum":
             return self._sum([(scale, self._things[atom][1])])
-        return ((self._number(tuple(sorted(exponents.items()))), scale),)
+        factors = tuple(sorted(exponents.items()))
+        if len(factors) > LONGEST:
+            return self._sum([(scale, self.symbol(FE, ("product", factors)))])
+        return ((self._number(factors), scale),)
 
     def _select(self, kind: Kind, bit: Form, a: Form, b: Form) -> Form:
         if isinstance(bit, int):
@@ -92,7 +112,7 @@ class NormalForms(Domain[Form]):
     def apply(self, op: Op, args: Sequence[Form], kinds: Sequence[Kind]) -> Sequence[Form]:
         match op:
             case ops.Linear(rows):
-                return [self._sum(zip(row, args)) for row in rows]
+                return self._linear(rows, args)
             case ops.Mul():
                 return [self._product((args[0], 1), (args[1], 1))]
             case ops.Square():
@@ -108,8 +128,8 @@ class NormalForms(Domain[Form]):
                 return self.apply(ops.Linear(rows), products, kinds)
             case ops.Select():
                 return [self._select(kinds[0], *args)]
-            case ops.SelectSquare():
-                return [self._product((self._select(FE, *args), 2))]
+            case ops.SelectSquare(factor):
+                return [self._sum([(factor, self._product((self._select(FE, *args), 2)))])]
             case ops.Swap():
                 bit, a, b = args
                 return [self._select(kinds[0], bit, b, a), self._select(kinds[0], bit, a, b)]

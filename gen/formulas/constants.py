@@ -34,16 +34,13 @@ def is_small(point: Sequence[int]) -> bool:
 
 
 def simplest(point: Sequence[int], prime: int) -> tuple[int, ...]:
-    """The same projective point in small integers, mostly positive; else with a leading 1."""
+    """The same projective point in small integers, the first positive; else with a leading 1."""
     pivot = next(x for x in point if x % prime)
     scaled = tuple(divide(x, pivot, prime) for x in point)
     fractions = [_nearest_fraction(x, prime) for x in scaled]
     common = lcm(*(x.denominator for x in fractions))
     terms = [int(x * common) for x in fractions]
-    if not is_small(terms):
-        return scaled
-    sign = -1 if sum(x < 0 for x in terms) > len(terms) // 2 else 1
-    return tuple(sign * x for x in terms)
+    return tuple(terms) if is_small(terms) else scaled
 
 
 @dataclass(frozen=True)

@@ -110,10 +110,12 @@ class Select(Op):
 
 @dataclass(frozen=True)
 class SelectSquare(Op):
-    """Bit, Fe, Fe -> the square of the selected one."""
+    """Bit, Fe, Fe -> `factor` times the square of the selected one."""
+
+    factor: int = 1
 
     def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
-        return ((args[1] if args[0] else args[2]) ** 2 % prime,)
+        return (self.factor * (args[1] if args[0] else args[2]) ** 2 % prime,)
 
 
 @dataclass(frozen=True)

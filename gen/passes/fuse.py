@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from kummergen.ir import ops
@@ -9,32 +10,47 @@ from kummergen.ir.graph import Graph, Node, Op, Value
 from kummergen.passes.edit import HOT, prune, use_counts
 from kummergen.passes.menu import Menu
 
+Fusion = tuple[Op, tuple[Value, ...]]
+
 
 def fuse(graph: Graph, runs: int, menu: Menu) -> Graph:
     uses = use_counts(graph)
-    private: dict[Value, Node] = {}  # the makers of values that one node uses
-
-    def taken(node: Node, op: Op, args: tuple[Value, ...]) -> Node:
-        is_offered = menu.take_special(op, [arg.kind for arg in args], runs >= HOT)
-        return replace(node, op=op, args=args) if is_offered else node
+    private: dict[Value, Node] = {}  # the makers of constants, and of values with one user
 
     def fused(node: Node) -> Node:
-        makers = [private[arg] for arg in node.args if arg in private]
-        if node.op == ops.Square() and makers and makers[0].op == ops.Select():
-            node = taken(node, ops.SelectSquare(), makers[0].args)
-        elif (
-            isinstance(node.op, ops.Linear)
-            and ops.hadamard_factors(node.op.rows)
-            and sum(maker.op in (ops.Mul(), ops.Square()) for maker in makers) == 4
-        ):
-            seconds = [maker for maker in makers if maker.op == ops.Mul()]
-            pairs = tuple(
-                (n, 4 + seconds.index(maker) if maker in seconds else n)
-                for n, maker in enumerate(makers)
-            )
-            args = (*(maker.args[0] for maker in makers), *(maker.args[1] for maker in seconds))
-            node = taken(node, ops.Products(pairs, node.op.rows), args)
-        private.update((result, node) for result in node.results if uses[result] == 1)
+        if fusion := _fusion(node.op, [private.get(arg) for arg in node.args]):
+            op, args = fusion
+            if menu.take_special(op, [arg.kind for arg in args], runs >= HOT):
+                node = replace(node, op=op, args=args)
+        is_constant = isinstance(node.op, ops.Constant)
+        private.update((r, node) for r in node.results if uses[r] == 1 or is_constant)
         return node
 
     return prune(replace(graph, nodes=tuple(map(fused, graph.nodes))))
+
+
+def _fusion(op: Op, makers: Sequence[Node | None]) -> Fusion | None:
+    match op, makers:
+        case ops.Square(), [Node(ops.Select(), args)]:
+            return ops.SelectSquare(), args
+        case ops.MulSmall(), [maker, Node(ops.Constant(factor))]:
+            return _fusion(ops.Linear(((factor,),)), [maker])
+        case ops.Linear(((factor,),)), [Node(ops.SelectSquare(1), args)] if factor > 0:
+            return ops.SelectSquare(factor), args
+        case ops.Linear(rows), _ if len(makers) == 1 or ops.hadamard_factors(rows):
+            return _products(rows, makers)
+    return None
+
+
+def _products(rows: ops.Rows, makers: Sequence[Node | None]) -> Fusion | None:
+    """The first factors come first, then the second factors of all but the squares."""
+    products = [maker for maker in makers if maker and maker.op in (ops.Mul(), ops.Square())]
+    if len(products) < len(makers):
+        return None
+    twos = [product for product in products if product.op == ops.Mul()]
+    pairs = tuple(
+        (n, len(products) + twos.index(product) if product in twos else n)
+        for n, product in enumerate(products)
+    )
+    args = (*(product.args[0] for product in products), *(product.args[1] for product in twos))
+    return ops.Products(pairs, rows), args

@@ -8,7 +8,7 @@ from kummergen.ir.graph import Kind, Op
 from kummergen.machine.kernel import Kernel
 from kummergen.targets.base import Backend
 
-MOST_SPECIALS = 16  # each costs flash, and a formula may hold thousands of constants
+MOST_SPECIALS = 40  # each costs flash, and a formula may hold thousands of constants
 
 
 class Menu:

@@ -8,11 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from kummergen.errors import InputError
 from kummergen.field import Field
 from kummergen.ir import ops
 from kummergen.ir.graph import Graph, Node, Value, inner_graph
 from kummergen.machine.code import ENTRY
 
+MOST_ALIVE = 16 * 1024
 SEARCHED = 500  # graphs of up to this many nodes are also improved by trial
 TRIALS_A_NODE = 12
 
@@ -39,7 +41,12 @@ class Scheduler:
         if len(nodes) <= SEARCHED:
             best = problem.improved(best)
         result = replace(graph, nodes=(*constants, *best))
-        self.peaks[result] = problem.cost(best)[0]
+        peak = self.peaks[result] = problem.cost(best)[0]
+        if peak > MOST_ALIVE:
+            raise InputError(
+                f"{graph.origin}: the values alive at once take {peak:,} bytes of RAM, "
+                f"and the limit is {MOST_ALIVE:,}: keep fewer"
+            )
         return result
 
 

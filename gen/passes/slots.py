@@ -142,8 +142,9 @@ def _pack(clusters: Iterable[Cluster], times: Lifetimes) -> tuple[Cluster, int] 
             return 1, first - max(stay[1] for _, stay in cluster.stays()), first
         return 3, -len(cluster.cells), first
 
-    frame, shared = Cluster(times), 0
+    frame, shared, bottom = Cluster(times), 0, 0
     floors: dict[int, int] = {}  # at each call, the lowest cell that may be in use
+    latest: dict[int, range] = {}  # a time at which each cell is taken: a quick first test
 
     def stays_above(cluster: Cluster, shift: int, limits: dict[int, int]) -> bool:
         return not any(
@@ -154,8 +155,10 @@ def _pack(clusters: Iterable[Cluster], times: Lifetimes) -> tuple[Cluster, int] 
         )
 
     for cluster in sorted(clusters, key=rank):
-        bottom = min(frame.cells, default=0)
+        cell, (start, *_) = next(cluster.stays())
         for shift in _shifts(cluster, 0 if cluster.is_shared else shared):
+            if start in latest.get(cell + shift, ()):
+                continue
             own = {times.calls[area]: cluster.members[area] + shift for area in cluster.calls}
             if frame.has_room(cluster, shift) and (
                 not (cluster.calls or cluster.outlives_call)
@@ -166,8 +169,10 @@ def _pack(clusters: Iterable[Cluster], times: Lifetimes) -> tuple[Cluster, int] 
                 return None
         frame.absorb(cluster, shift)
         floors |= own
+        latest.update((at + shift, range(stay[0] + 1, stay[1])) for at, stay in cluster.stays())
+        bottom = min(bottom, min(cluster.cells) + shift)
         if cluster.is_shared:
-            shared = -min(frame.cells)
+            shared = -bottom
     return frame, shared
 
 

@@ -23,8 +23,10 @@ def counts_of(op: Op) -> Counter[str]:
     match op:
         case ops.Mul():
             return Counter(M=1)
-        case ops.Square() | ops.SelectSquare():
+        case ops.Square():
             return Counter(S=1)
+        case ops.SelectSquare(factor):
+            return Counter(S=1, mc=int(factor > 1))
         case ops.MulSmall():
             return Counter(mc=1)
         case ops.Linear(rows):

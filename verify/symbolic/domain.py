@@ -53,8 +53,8 @@ class Symbols(Domain[Any]):
                 return [args[0] * args[1]]
             case ops.Square():
                 return [args[0] ** 2]
-            case ops.SelectSquare():
-                return [args[1 if args[0] else 2] ** 2]
+            case ops.SelectSquare(factor):
+                return self._combine(((factor,),), [args[1 if args[0] else 2] ** 2])
             case ops.Invert():
                 return [args[0] ** -1]
             case ops.Power(exponent):
