@@ -1,0 +1,145 @@
+"""Draws mutants of one build, and puts each through the checks of `kummergen verify`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle
+from random import Random
+
+from kummergen.build import Build
+from kummergen.errors import CheckError
+from kummergen.export import flat_files
+from kummergen.ir.routine import Routine
+from kummergen.machine.code import ENTRY, symbol
+from kummergen.machine.kernel import Kernel
+from kummergen.verify import sim
+from kummergen.verify.linked.formulas import check_entry
+from kummergen.verify.linked.images import variants
+from kummergen.verify.mutation import mutants as kinds
+from kummergen.verify.mutation import witness
+from kummergen.verify.mutation.mutants import Mutant, mutants, sites
+from kummergen.verify.proof import sampling
+from kummergen.verify.proof.isa.image import Image, read_image
+from kummergen.verify.proof.kernels import place, problems, prove_kernel
+from kummergen.verify.proof.problem import UnprovedError, WrongResultError
+from kummergen.verify.sim.tools import ToolError
+
+WRONG, RARE, RULE, UNPROVED = "wrong result", "rarely wrong", "breaks a rule", "no proof"
+EQUIVALENT, ESCAPED = "equivalent", "escaped"
+VERDICTS = (WRONG, RARE, RULE, UNPROVED, EQUIVALENT, ESCAPED)
+RANDOM_INPUTS = 10_000  # that a rarely wrong mutant gets right
+
+# Its formula is short, and runs through the helpers that every entry uses.
+SHORT_ENTRY = f"{ENTRY}core_response"
+# The kinds in turn, each with whether it goes into a kernel or else into that entry's routines.
+ROTA = (
+    (kinds.DROPPED_CARRY, True),
+    (kinds.SWAPPED_REGISTER, True),
+    (kinds.CHANGED_CONSTANT, True),
+    (kinds.SECRET_BRANCH, True),
+    (kinds.LOST_SAVE, False),
+    (kinds.DROPPED_CARRY, True),
+    (kinds.SWAPPED_REGISTER, False),
+    (kinds.DROPPED_CARRY, True),
+    (kinds.SWAPPED_REGISTER, True),
+    (kinds.CHANGED_CONSTANT, False),
+)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    mutant: Mutant
+    verdict: str
+    detail: str = ""
+
+
+class Campaign:
+    def __init__(self, build: Build, seed: int) -> None:
+        self.build, self.program, self.prefix = build, build.programs[0], build.request.prefix
+        self.random = Random(f"{seed} {build.target.name} {build.profile.name}")
+        self.kernels = {
+            symbol(self.prefix, code.name): kernel
+            for kernel in self.program.kernels
+            for code in (kernel.code, *kernel.helpers)
+        }
+        self.entry: Routine = next(r for r in self.program.routines if r.name == SHORT_ENTRY)
+        self.proved: set[Kernel] = set()  # unchanged, or else catching a mutant would mean nothing
+
+    def routines_under(self, name: str) -> set[str]:
+        if symbol(self.prefix, name) in self.kernels:
+            return set()
+        callees = {i.callee for i in self.program.codes[name].instructions if i.callee}
+        return {symbol(self.prefix, name)}.union(*map(self.routines_under, callees))
+
+    def judgements(self) -> Iterator[Judgement]:
+        """Until the mutants run out. Edits that do not assemble are passed over."""
+        check_entry(variants(self.build, flat_files(self.build)), self.entry)
+        everywhere, routines = list(sites(self.build.files)), self.routines_under(SHORT_ENTRY)
+        supplies = {
+            (kind, in_kernel): mutants(
+                kind,
+                [s for s in everywhere if s.routine in (self.kernels if in_kernel else routines)],
+                self.build.target.name,
+                self.random,
+            )
+            for kind, in_kernel in ROTA
+        }
+        turns = cycle(ROTA)
+        while supplies:
+            if (key := next(turns)) not in supplies:
+                continue
+            if judgement := next(filter(None, map(self.judge, supplies[key])), None):
+                yield judgement
+            else:
+                del supplies[key]
+
+    def judge(self, mutant: Mutant) -> Judgement | None:
+        files, kernel = mutant.applied(self.build.files), self.kernels.get(mutant.site.routine)
+        try:
+            linked = sim.link(self.build.target.name, files)
+        except ToolError:
+            return None
+        if linked.rom == self.original.image.rom:
+            return None
+        if kernel is not None:
+            return self.judge_kernel(mutant, kernel, linked)
+        try:
+            check_entry(variants(self.build, {**flat_files(self.build), **files}), self.entry)
+        except CheckError as error:
+            return Judgement(mutant, RULE, str(error))
+        name = symbol(self.prefix, SHORT_ENTRY)
+        found = witness.entry_fault(sim.simulate(linked), self.original, name, self.entry)
+        return Judgement(mutant, ESCAPED if found else EQUIVALENT, found or "")
+
+    def judge_kernel(self, mutant: Mutant, kernel: Kernel, linked: sim.Image) -> Judgement:
+        image, field = read_image(linked.elf), self.program.field
+        if kernel not in self.proved:
+            prove_kernel(kernel, field, read_image(self.original.image.elf), self.prefix)
+            self.proved.add(kernel)
+        try:
+            prove_kernel(kernel, field, image, self.prefix)
+        except WrongResultError as error:
+            return Judgement(mutant, RARE if self.is_rare(kernel, image) else WRONG, str(error))
+        except CheckError as error:
+            return Judgement(
+                mutant, UNPROVED if isinstance(error, UnprovedError) else RULE, str(error)
+            )
+        name = symbol(self.prefix, kernel.name)
+        found = witness.kernel_fault(sim.simulate(linked), name, kernel, field)
+        return Judgement(mutant, ESCAPED if found else EQUIVALENT, found or "")
+
+    def is_rare(self, kernel: Kernel, image: Image) -> bool:
+        if any(port.public for port in kernel.inputs):
+            return False
+        (problem,) = problems(place(kernel, image, self.prefix), self.program.field)
+        try:
+            sampling.search(problem, RANDOM_INPUTS, uniform=True)
+        except WrongResultError:
+            return False
+        return True
+
+    @cached_property
+    def original(self) -> sim.Simulator:
+        return sim.simulate(sim.link(self.build.target.name, self.build.files))

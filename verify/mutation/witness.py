@@ -1,0 +1,81 @@
+"""A second opinion on mutants that the proofs accept, from simavr and Unicorn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from random import Random
+
+from kummergen.field import Field
+from kummergen.ir.routine import Routine
+from kummergen.machine.kernel import InMemory, InRegisters, Kernel
+from kummergen.verify.proof.problem import fault
+from kummergen.verify.proof.sampling import awkward
+from kummergen.verify.sim import Buffer, SimulationError, Simulator
+
+KERNEL_TRIALS, ENTRY_TRIALS = 500, 20
+SPACING = 0x200  # between the buffers of a kernel's pointers
+
+
+def _run(
+    core: Simulator, name: str, kernel: Kernel, inputs: Sequence[int]
+) -> tuple[list[int], int]:
+    """The outputs, and a digest of the addresses used."""
+    bits, registers, memory = core.register_bits, {}, {}
+
+    def put(numbers: Sequence[int], value: int) -> None:
+        registers.update({r: (value >> bits * i) % (1 << bits) for i, r in enumerate(numbers)})
+
+    def address(place: InMemory) -> int:
+        return core.scratch + SPACING * place.pointer + place.offset
+
+    for pointer, numbers in enumerate(kernel.pointers):
+        put(numbers, address(InMemory(pointer)))
+    for port, value in zip(kernel.inputs, inputs):
+        if isinstance(port.place, InRegisters):
+            put(port.place.registers, value)
+        else:
+            memory[address(port.place)] = value.to_bytes(port.size, "little")
+    digest = core.run(name, registers, memory).digest
+    outputs = [
+        sum(core.register(r) << bits * i for i, r in enumerate(port.place.registers))
+        if isinstance(port.place, InRegisters)
+        else int.from_bytes(core.read(address(port.place), port.size), "little")
+        for port in kernel.outputs
+    ]
+    return outputs, digest
+
+
+def kernel_fault(core: Simulator, name: str, kernel: Kernel, field: Field) -> str | None:
+    random = Random(0)
+    digests: dict[tuple[int, ...], int] = {}
+    for _ in range(KERNEL_TRIALS):
+        inputs = [awkward(port.bound, field.prime, random) for port in kernel.inputs]
+        try:
+            outputs, digest = _run(core, name, kernel, inputs)
+        except SimulationError as error:
+            return str(error)
+        public = tuple(x for x, port in zip(inputs, kernel.inputs) if port.public)
+        if digests.setdefault(public, digest) != digest:
+            return "its addresses depend on a secret"
+        if found := fault(kernel, field, inputs, outputs):
+            return found
+    return None
+
+
+def entry_fault(core: Simulator, original: Simulator, name: str, entry: Routine) -> str | None:
+    random, digests = Random(0), set()
+    for _ in range(ENTRY_TRIALS):
+        buffers = [
+            Buffer(p.length if p.is_output else random.randbytes(p.length))
+            for p in entry.parameters or ()
+        ]
+        try:
+            result = core.call(name, *buffers)
+        except SimulationError as error:
+            return str(error)
+        digests.add(result.digest)
+        if result.buffers != original.call(name, *buffers).buffers:
+            return "its results differ from the original's"
+        if result.clobbered or result.below_stack or len(digests) > 1:
+            return "it breaks the calling convention, or its addresses depend on a secret"
+    return None

@@ -1,0 +1,113 @@
+"""Every check of a build, in order, and the worker processes that run them."""
+
+from __future__ import annotations
+
+import multiprocessing
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from kummergen.build import Build
+from kummergen.choices import Choices
+from kummergen.compiler import optimise
+from kummergen.errors import CheckError
+from kummergen.export import flat_files
+from kummergen.machine.code import symbol
+from kummergen.machine.kernel import Kernel
+from kummergen.passes.menu import Menu
+from kummergen.subject import load_subject
+from kummergen.verify import linked
+from kummergen.verify.linked.images import Linked, variants
+from kummergen.verify.proof.kernels import prove_kernel
+
+WORKERS = 2
+FORMULAS, KERNELS, PROGRAMS, SOURCE = "Formulas", "Kernels", "Linked programs", "C source"
+COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|//[^\n]*|("(?:\\.|[^"\\\n])*")', re.DOTALL)
+
+Row = tuple[str, str]  # what was checked, and how
+
+
+@dataclass(frozen=True)
+class Check:
+    build: str
+    section: str
+    name: str
+    run: Callable[[], Sequence[Row]]  # raises CheckError
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: Sequence[Row] = ()
+    failure: str | None = None
+
+
+def checks(build: Build, files: Mapping[str, str]) -> list[Check]:
+    """`files` are the build's flat files, as generated or as someone has left them."""
+    check = partial(Check, f"{build.target.name} {build.profile.name}")
+    found = [check(FORMULAS, "identities", partial(_identities, build))]
+    if not build.target.registers:
+        return [*found, check(SOURCE, "files", partial(_same_source, build, files))]
+    links = variants(build, files)
+    for kernel in build.programs[0].kernels:
+        name = symbol(build.request.prefix, kernel.name)
+        found.append(check(KERNELS, name, partial(_row, name, partial(_kernel, kernel, links))))
+    for name, run in linked.checks(build, files):
+        found.append(check(PROGRAMS, name, partial(_row, name, run)))
+    return found
+
+
+def _row(name: str, run: Callable[[], str]) -> list[Row]:
+    return [(name, run())]
+
+
+def _identities(build: Build) -> list[Row]:
+    subject = load_subject(build.request, build.profile)
+    menu = Menu(build.target.backends(subject.prime, build.profile, Choices())[0])
+    findings = subject.check(lambda graph: optimise([graph], menu)[0])
+    return [(f"{finding.formula}: {finding.identity}", finding.method) for finding in findings]
+
+
+def _kernel(kernel: Kernel, links: Sequence[Linked]) -> str:
+    program, prefix = links[0].program, links[0].build.request.prefix
+    methods = [prove_kernel(kernel, program.field, link.image, prefix) for link in links]
+    return f"proved: {methods[0]}"
+
+
+def _same_source(build: Build, files: Mapping[str, str]) -> list[Row]:
+    def tokens(text: str) -> list[list[str]]:
+        spliced = text.replace("\r\n", "\n").replace("\\\n", "")
+        lines = COMMENT_OR_STRING.sub(lambda found: found[1] or " ", spliced).split("\n")
+        return [line.split() for line in lines if line.strip()]
+
+    for name, text in flat_files(build).items():
+        if tokens(files.get(name, "")) != tokens(text):
+            raise CheckError(f"{name} is not what kummergen generates, and C cannot be proved")
+    return [("every file", "not proved: only the same as generated, comments and spacing apart")]
+
+
+_inherited: Sequence[Check] = ()  # by forked workers, since closures cannot be sent to them
+
+
+def _attempt(number: int) -> Outcome:
+    try:
+        return Outcome(_inherited[number].run())
+    except CheckError as error:
+        return Outcome(failure=str(error))
+
+
+@contextmanager
+def outcomes(planned: Sequence[Check]) -> Iterator[Iterator[Outcome]]:
+    """Starts the checks, and gives their outcomes in the same order."""
+    global _inherited
+    _inherited, numbers = planned, range(len(planned))
+    if "fork" not in multiprocessing.get_all_start_methods():
+        yield map(_attempt, numbers)
+        return
+    pool = ProcessPoolExecutor(WORKERS, multiprocessing.get_context("fork"))
+    try:
+        yield pool.map(_attempt, numbers)
+    finally:
+        pool.shutdown(cancel_futures=True)
