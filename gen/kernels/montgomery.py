@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from kummergen.kernels.number import Number, Place
-from kummergen.kernels.products import multiply_add, multiply_words, times_constant
+from kummergen.kernels.products import (
+    multipliers,
+    multiply_add,
+    multiply_words,
+    signed_parts,
+    times_constant,
+    times_sparse,
+)
 from kummergen.kernels.reduction import Reduction
 from kummergen.machine.words import Term
 
@@ -29,24 +36,33 @@ class Montgomery(Reduction):
     def _by_blocks(self, x: Number) -> Number:
         """x / radix, at most p. The multiple of p that clears a block is the block, or minus it."""
         m, left = self.m, self.length
+        widest = friendly_words(self.prime, m.bits)
+        parts = signed_parts(m, self.prime + 1 >> m.bits * widest)
+        is_sparse = 0 not in parts and sum(multipliers(m, n) for n in parts) <= m.words.room // 3
         while left:
-            count = min(left, friendly_words(self.prime, m.bits), m.words.room // 2)
+            count = min(left, widest, m.words.room // (2 if is_sparse else 3))
             shift, left = m.bits * count, left - count
             bound = x.bound + ((1 << shift) - 1) * self.prime >> shift
-            if self.prime % 4 == 3:
-                multiple, saved = m.fetch(x.low(count)), None
+            multiple, borrow = m.fetch(x.low(count)), None
+            if self.prime % 4 == 1:
+                multiple, borrow = m.chain(m.constant(0), -1, multiple, count)
+            x, length, head = x.high(count), m.length(bound), self.prime + 1 >> shift
+            if is_sparse:
+                carry = m.words.carry_mask(borrow) if borrow else None
+                into = self.out if left else self.between
+                x = m.sweep(x, self._terms(multiple, head), length, into, carry)
             else:
-                multiple, borrow = m.chain(m.constant(0), -1, x, count)
-                saved = m.words.carry_mask(borrow) if borrow else None
-            product = times_constant(m, multiple, self.prime + 1 >> shift)
-            # The next block stays in registers; the words above it make room for its product.
-            kept = min(count, left) if left or self.between else self.length
-            low, carry = m.chain(x.high(count), 1, product, kept, None, m.resume(saved, 1))
-            low = m.fetch(low)
-            rest, place = x.high(count + kept), self.out.after(kept, m.bits)
-            high, _ = m.chain(rest, 1, product.high(kept), m.length(bound) - kept, place, carry)
-            x = high.above(low, kept).at_most(bound)
+                start = m.number([m.words.carry_word(borrow)] if borrow else [])
+                x = multiply_add(m, m.constant(head), multiple, x, start, self.between, length)
+            x = x.at_most(bound)
         return x
+
+    def _terms(self, x: Number, factor: int) -> list[tuple[int, Number]]:
+        """x * factor: whole if that fits the registers, and else as a difference."""
+        if self.between is None:
+            return [(1, times_constant(self.m, x, factor))]
+        plus, minus = signed_parts(self.m, factor)
+        return [(1, times_sparse(self.m, x, plus)), (-1, times_sparse(self.m, x, minus))]
 
     def _by_words(self, x: Number) -> Number:
         """x / radix, at most p, a word at a time; in a loop where that would be long."""

@@ -130,28 +130,37 @@ class Multiword:
         return difference, self.words.carry_mask(borrow) if borrow else self.words.constant(0)
 
     def sweep(
-        self, first: Number, others: Sequence[tuple[int, Number]], length: int, into: Place
+        self,
+        first: Number,
+        others: Sequence[tuple[int, Number]],
+        length: int,
+        into: Place | None,
+        carry_in: Word | None = None,
     ) -> Number:
         """`first` plus or minus each of the others, modulo `length` words, in one pass.
 
-        It goes in slices that fit the registers, and each chain's carry waits in a word.
+        It goes in slices that fit the registers, and each chain's carry waits in a mask.
+        `carry_in` is such a mask for the first chain.
         """
-        slices = -(-length // self.words.room)
+        held = {limb for _, other in others for limb in other.limbs if isinstance(limb, Word)}
+        is_crowded = len(others) > 1 and len(held) > self.words.room // 2
+        room = self.words.room // (2 if is_crowded else 1)
+        slices = -(-length // room)
         width = -(-length // slices)
-        waiting: list[Word | None] = [None] * len(others)
+        waiting: list[Word | None] = [carry_in, *[None] * (len(others) - 1)]
         limbs: list[Limb] = []
         for start in range(0, length, width):
             count, part = min(width, length - start), first.high(start)
             for n, (sign, other) in enumerate(others):
-                place = into.after(start, self.bits) if n == len(others) - 1 else None
-                carry = self.resume(waiting[n], sign)
+                place = into.after(start, self.bits) if into and n == len(others) - 1 else None
+                carry = self._resume(waiting[n], sign)
                 part, carry = self.chain(part, sign, other.high(start), count, place, carry)
                 is_needed = start + count < length
                 waiting[n] = self.words.carry_mask(carry) if carry and is_needed else None
             limbs += part.padded(count)
         return self.number(limbs)
 
-    def resume(self, saved: Word | None, sign: int) -> Carry | None:
+    def _resume(self, saved: Word | None, sign: int) -> Carry | None:
         """The carry or borrow that `carry_mask` saved."""
         if saved is None:
             return None

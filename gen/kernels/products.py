@@ -112,7 +112,12 @@ def _runs(m: Multiword, value: int) -> list[tuple[int, int]]:
     return runs
 
 
-def _cheapest_difference(m: Multiword, value: int) -> tuple[int, int]:
+def multipliers(m: Multiword, value: int) -> int:
+    """How many of a constant's words are neither 0 nor a power of two."""
+    return sum(part & (part - 1) != 0 for part in m.split(value))
+
+
+def signed_parts(m: Multiword, value: int) -> tuple[int, int]:
     """`value` as a difference of two constants with few words that need a multiplier."""
     negative = 0
     for index in range(m.length(value)):
@@ -128,7 +133,8 @@ def _cheapest_difference(m: Multiword, value: int) -> tuple[int, int]:
     return value + taken, taken
 
 
-def _times_sparse(m: Multiword, x: Number, value: int) -> Number:
+def times_sparse(m: Multiword, x: Number, value: int) -> Number:
+    """x * value, in registers, passing over words of zeros."""
     total = m.constant(0)
     for index, run in _runs(m, value):
         if run == 1 or (run & (run - 1) == 0 and m.bits > 8):
@@ -143,9 +149,9 @@ def times_constant(m: Multiword, x: Number, value: int) -> Number:
     """x * value, in registers, making use of words of all zeros and all ones."""
     if x.bound == 1 and value > 1:
         return m.masked(value, m.mask(m.word(x)))
-    positive, negative = _cheapest_difference(m, value)
+    positive, negative = signed_parts(m, value)
     if not negative:
-        return _times_sparse(m, x, value)
+        return times_sparse(m, x, value)
     x = m.fetch(x)
-    taken = _times_sparse(m, x, negative)
-    return m.subtract(_times_sparse(m, x, positive), taken, bound=x.bound * value)
+    taken = times_sparse(m, x, negative)
+    return m.subtract(times_sparse(m, x, positive), taken, bound=x.bound * value)
