@@ -75,12 +75,12 @@ class Lifter(Domain[Symbolic]):
 
     def add(self, a: Value, b: Value, carry: Value) -> tuple[Value, Value]:
         if moved := self.pointers.move(a, b, carry, 1):
-            return moved[0], moved[1] or self.recorder.junk(1)
+            return moved[0], self.recorder.junk(1) if moved[1] is None else moved[1]
         return self.recorder.add(self.term(a), self.term(b), self.term(carry))
 
     def subtract(self, a: Value, b: Value, borrow: Value) -> tuple[Value, Value]:
         if moved := self.pointers.move(a, b, borrow, -1):
-            return moved[0], moved[1] or self.recorder.junk(1)
+            return moved[0], self.recorder.junk(1) if moved[1] is None else moved[1]
         return self.recorder.subtract(self.term(a), self.term(b), self.term(borrow))
 
     def multiply(self, a: Value, b: Value) -> tuple[Value, Value]:
@@ -127,8 +127,10 @@ class Lifter(Domain[Symbolic]):
             if cell not in self.memory:
                 raise ExecutionError(f"reads {name_of(cell)}, which holds none of its values")
         parts = [self.memory[cell] for cell in wanted]
-        if parts == [(parts[0][0], byte) for byte in range(self.bits // 8)]:
-            return parts[0][0]
+        whole, first = parts[0]
+        if parts == [(whole, first + i) for i in range(len(parts))]:
+            width = 8 * len(parts)
+            return whole if width == self.bits else self.field(whole, 8 * first, width, 0)
         word: Value = 0
         for position, (value, byte) in enumerate(parts):
             word = self.or_(word, self.field(value, 8 * byte, 8, 8 * position))

@@ -50,13 +50,15 @@ class Pointers:
 
     def move(
         self, a: object, b: object, carry: object, sign: int
-    ) -> tuple[Part | int, Spill | None] | None:
+    ) -> tuple[Part | int, Spill | int | None] | None:
         """a + sign * (b + carry) if that is known, with its carry if that is known too."""
         if sign > 0 and isinstance(b, Part):
             a, b = b, a
         if not isinstance(a, Part):
             return None
         if isinstance(b, int) and isinstance(carry, int):
+            if b == carry == 0:
+                return a, 0
             distance = b + carry << self.bits * a.index
             moved = self.part(a.base, a.offset + sign * distance, a.index)
             return moved, Spill(a, sign, distance) if a.index == 0 else None
