@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from kummergen.choices import Choices
 from kummergen.ir.graph import Kind, Op
 from kummergen.ir.routine import Routine
-
 from kummergen.kernels import choose_field, shared_kernels
 from kummergen.machine.code import Code, Data
 from kummergen.machine.kernel import Kernel
@@ -18,7 +17,7 @@ from kummergen.targets.cortex_m0.keccak import keccak
 from kummergen.targets.cortex_m0.mersenne import mersenne_kernels
 from kummergen.targets.cortex_m0.mersenne.element import FIELD
 from kummergen.targets.cortex_m0.routines import compile_routine
-from kummergen.targets.cortex_m0.words import ThumbWords
+from kummergen.targets.cortex_m0.wide import WideWords
 
 
 class ThumbBackend(Backend):
@@ -29,8 +28,8 @@ class ThumbBackend(Backend):
         self.profile = profile
         self.choices = choices
 
-    def words(self) -> ThumbWords:
-        return ThumbWords()
+    def words(self) -> WideWords:
+        return WideWords()
 
     def kernels(self, op: Op, kinds: tuple[Kind, ...]) -> Sequence[Kernel]:
         tuned = mersenne_kernels(self, op) if self.field is FIELD else ()

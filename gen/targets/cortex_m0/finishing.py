@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from kummergen.machine.allocate import allocate
 from kummergen.machine.code import Code, Instruction, Physical, Register
@@ -46,7 +47,8 @@ def kernel_code(
         pushed = sum(len(i.operands) for i in program if i.opcode.mnemonic == "push")
         final, stack = lay_out(allocation.instructions), isa.WORD_BYTES * pushed
         return Code(name, "field", summary, final, stack, allocation.spills, virtual=tuple(program))
-    saves_link = has_far_jump(lay_out(allocation.instructions))
+    parks_in_link = any(isa.LR in i.operands for i in allocation.instructions)
+    saves_link = parks_in_link or has_far_jump(lay_out(allocation.instructions))
     out = Stream()
     if saves_link:
         out.emit(isa.push(1), isa.LR)
@@ -87,7 +89,7 @@ def _commute(program: Sequence[Instruction], results: Sequence[Register]) -> lis
     spans = liveness(program, results).spans
     deaths = {(register, end) for register, ranges in spans.items() for _, end in ranges}
     swapped = list(program)
-    for n, (copy, operation) in enumerate(zip(program, program[1:])):
+    for n, (copy, operation) in enumerate(pairwise(program)):
         if copy.opcode is isa.MOV and any(operation.opcode is c for c in isa.COMMUTATIVE):
             (result, a), (updated, b) = copy.operands, operation.operands
             is_better = (b, 2 * n + 2) in deaths and (a, 2 * n) not in deaths

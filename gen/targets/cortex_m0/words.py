@@ -148,6 +148,22 @@ class ThumbWords(Words):
         assert self._scratch_size <= isa.STACK_REACH
         return RegisterPointer(register)
 
+    def point(self, pointer: Pointer, offset: int) -> RegisterPointer:
+        """A new pointer, in a register, that may move without moving the old one."""
+        assert isinstance(pointer, RegisterPointer)
+        new = RegisterPointer(Virtual("pointer"))
+        if pointer.register in self._on_stack:
+            self.emit(isa.ADDRESS_SP, new.register, self._on_stack[pointer.register] + offset)
+        else:
+            self.emit(isa.MOV, new.register, pointer.register)
+            self.advance(new, offset)
+        return new
+
+    def in_register(self, pointer: Pointer) -> Pointer:
+        """For the loads that cannot start from sp."""
+        assert isinstance(pointer, RegisterPointer)
+        return self.point(pointer, 0) if pointer.register in self._on_stack else pointer
+
     def table(self, data: Data) -> RegisterPointer:
         self._data[data] = None
         register = Virtual("table")
@@ -243,31 +259,36 @@ class ThumbWords(Words):
         ]
 
     def multiply_add(self, a: Word, b: Term, *addends: Word) -> tuple[Word, Word]:
-        most = a.bound * bound_of(b)
-        high: Term = 0
-        middles: list[Word] = []
-        if most <= self.ones:
-            low = self.multiply_low(a, b)
-        else:
-            xs = [self._word(x) for x in self._digits(a)]
-            ys = xs if b is a else [self._word(y) for y in self._digits(b)]
-            low = self.multiply_low(xs[0], ys[0])
-            middles = [self.multiply_low(xs[0], y) for y in ys[1:]]
-            middles += middles if b is a else [self.multiply_low(ys[0], x) for x in xs[1:]]
-            if len(middles) == 2:
-                high = self.multiply_low(xs[1], ys[1])
+        most = a.bound * bound_of(b) + sum(addend.bound for addend in addends)
+        low, middles, high = self._digit_products(a, b)
+        # The lowest product has room for a small addend, with no carry.
+        waiting = sorted(addends, key=lambda addend: addend.bound)
+        while waiting and low.bound + waiting[0].bound <= self.ones:
+            low, _ = self.add(low, waiting.pop(0))
+        zero = self.constant(0) if waiting and high is None else 0
         for middle in middles:
             upper = self.shift_right(middle, DIGIT_BITS)
             low, carry = self.add(low, self.shift_left(middle, DIGIT_BITS))
-            high, _ = self.add(high, upper, carry)
-        for addend in addends:
-            most += addend.bound
+            high, _ = self.add(upper, high or zero, carry)
+        for addend in waiting:
             low, carry = self.add(low, addend)
-            if carry.bound:
-                high = self.carry_word(carry) if high == 0 else self.add(high, 0, carry)[0]
-        return low, Word(self._word(high).register, most >> self.bits)
+            high, _ = self.add(high or zero, zero, carry)
+        return low, Word((high or self.constant(0)).register, most >> self.bits)
+
+    def _digit_products(self, a: Word, b: Term) -> tuple[Word, list[Word], Word | None]:
+        """Those of weight 1, 2^16 and 2^32."""
+        if a.bound * bound_of(b) <= self.ones:
+            return self.multiply_low(a, b), [], None
+        xs = [self._word(x) for x in self._digits(a)]
+        ys = xs if b is a else [y if y == 1 else self._word(y) for y in self._digits(b)]
+        low = self.multiply_low(xs[0], ys[0])
+        middles = [self.multiply_low(xs[0], y) for y in ys[1:]]
+        middles += middles if b is a else [self.multiply_low(x, ys[0]) for x in xs[1:]]
+        return low, middles, self.multiply_low(xs[1], ys[1]) if len(middles) == 2 else None
 
     def multiply_low(self, a: Word, b: Term) -> Word:
+        if b == 1:
+            return a
         return self.compute(isa.MULS, a.bound * bound_of(b), a, self._word(b))
 
     def and_(self, a: Word, b: Term) -> Word:

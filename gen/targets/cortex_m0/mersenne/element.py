@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from kummergen.field import Field
 from kummergen.ir.graph import FE
+from kummergen.kernels.draft import Draft
 from kummergen.machine.words import Pointer, Word
 from kummergen.targets.cortex_m0 import isa
-from kummergen.targets.cortex_m0.draft import ThumbDraft
-from kummergen.targets.cortex_m0.words import DIGIT_BITS, DIGIT_ONES
+from kummergen.targets.cortex_m0.chains import Chains
+from kummergen.targets.cortex_m0.words import DIGIT_BITS, DIGIT_ONES, ThumbWords
 
 WORDS = 4
 DIGITS = 2 * WORDS
@@ -24,7 +25,9 @@ DIGIT_BOUNDS = (*[DIGIT_ONES] * (DIGITS - 1), TOP_DIGIT)
 FIELD = Field(PRIME, isa.WORD_BYTES, (TOP_WORD + 1 << 32 * (WORDS - 1)) - 1)
 
 
-class ElementDraft(ThumbDraft):
+class ElementDraft(Draft, Chains):
+    words: ThumbWords
+
     def load_element(self, pointer: Pointer, last: bool = False) -> list[Word]:
         return self.load_many(pointer, WORD_BOUNDS, last)
 

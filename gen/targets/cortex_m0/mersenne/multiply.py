@@ -8,6 +8,7 @@ rows the accumulator is divided by 2^32 modulo the prime, which takes its lowest
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from kummergen.ir.ops import Mul
 from kummergen.kernels.arithmetic import ON_EITHER_INPUT
@@ -32,8 +33,7 @@ class _Product(ElementDraft):
         w, (out, a, self.b) = self.words, self.pointers
         self.push_with_link(out)
         w.note("the digits of a: two stay in their word, and six go to high registers")
-        self.first, *rest = self.load_element(a, last=True)
-        self.parked = [self.park(half(word)) for word in rest for half in (self.lower, self.upper)]
+        self.a = self.hold_digits(self.load_element(a, last=True))
 
         w.note("rows at odd multiples of 16 bits")
         total, carry = self.chain(list(self._row(ODD, 0)), self._row(EVEN, 1))
@@ -54,16 +54,10 @@ class _Product(ElementDraft):
         self.store_element(self.pop_pointer(), total)
         self.pop_and_return()
 
-    def _a(self, index: int) -> Word:
-        """Digit 1 takes a shift, which loses the carry; but it only ever starts a chain."""
-        if index < 2:
-            return (self.lower, self.upper)[index](self.first)
-        return self.parked[index - 2]
-
     def _row(self, indices: Sequence[int], j: int) -> Iterator[Word]:
         factor = self.digit(self.b, j)
         for index in indices:
-            yield self.times(self._a(index), factor)
+            yield self.times(self.a(index), factor)
 
     def _turn_and_add(self, total: Sequence[Word], carry: Carry, j: int) -> list[Word]:
         """The lowest word comes back at 2^95. The new top word and the odd row's last product
@@ -83,7 +77,7 @@ class _Product(ElementDraft):
         above = self.absorb(above, wrapped, None)
         shifted = [
             w.or_(w.shift_right(word, count), w.shift_left(higher, w.bits - count))
-            for word, higher in zip(total, total[1:])
+            for word, higher in pairwise(total)
         ]
         return [*shifted, self.absorb(w.shift_right(total[-1], count), above, None)]
 
@@ -95,9 +89,9 @@ class _Product(ElementDraft):
         rest, carry = self.double(rest)
         above = self.absorb(above, above, carry)
         factor = w.shift_left(self.digit(self.b, DIGITS - 1), 1)
-        top, carry = w.add(top, self.plus(above, self.times(self._a(DIGITS - 1), factor)))
+        top, carry = w.add(top, self.plus(above, self.times(self.a(DIGITS - 1), factor)))
         top, excess = self.split_top(top, w.carry_word(carry))
-        products = (self.times(self._a(index), factor) for index in ODD[:-1])
+        products = (self.times(self.a(index), factor) for index in ODD[:-1])
         terms = (self.plus(p, excess) if n == 0 else p for n, p in enumerate(products))
         rest, carry = self.chain(rest, terms)
         return [*rest, self.absorb(top, 0, carry)]

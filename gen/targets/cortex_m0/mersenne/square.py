@@ -63,11 +63,8 @@ class _Square(ElementDraft):
         total = self._odd_products()
         w.note("multiply by 2^16")
         wrapped = self.upper(total[-1])
-        shifted = [
-            w.or_(w.shift_left(word, DIGIT_BITS), self.upper(lower))
-            for word, lower in zip(total[:0:-1], total[-2::-1])
-        ]
-        total = [w.shift_left(total[0], DIGIT_BITS), *shifted[::-1]]
+        total[1:] = self.shift_up(total)
+        total[0] = w.shift_left(total[0], DIGIT_BITS)
         w.note("products at even multiples of 16 bits")
         total, above = self._even_products(total, wrapped)
         w.note("double, fold the top, and add the squares of the low digits")

@@ -1,15 +1,16 @@
-"""A kernel in the making, with the idioms that only this target has."""
+"""Idioms for strategies of this target's own: high registers, `ldm`, and chains of products."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
-from kummergen.kernels.draft import Draft
 from kummergen.machine.code import Register, Virtual
 from kummergen.machine.words import Carry, Pointer, Term, Word
-from kummergen.targets.base import Backend
 from kummergen.targets.cortex_m0 import isa
 from kummergen.targets.cortex_m0.words import DIGIT_BITS, DIGIT_ONES, RegisterPointer, ThumbWords
+
+PARKING = isa.HIGH | {isa.LR.number}  # lr comes last, since a kernel that uses it must save it
 
 
 def register_of(pointer: Pointer) -> Register:
@@ -17,17 +18,12 @@ def register_of(pointer: Pointer) -> Register:
     return pointer.register
 
 
-class ThumbDraft(Draft):
+class Chains:
     words: ThumbWords
 
-    def __init__(self, backend: Backend, pointers: int) -> None:
-        super().__init__(backend, pointers)
-        self.parking = isa.HIGH
-
     def push_with_link(self, pointer: Pointer) -> None:
-        """Frees the pointer's register, and lr for parking."""
+        """Frees the pointer's register more cheaply than a spill, in a kernel with no frame."""
         self.words.emit(isa.push(2), register_of(pointer), isa.LR)
-        self.parking |= {isa.LR.number}
 
     def pop_pointer(self) -> Pointer:
         pointer = RegisterPointer(Virtual("pointer"))
@@ -40,7 +36,7 @@ class ThumbDraft(Draft):
     # High registers. Only `mov` and `add` reach them, but neither changes the flags.
 
     def park(self, word: Word) -> Word:
-        parked = Word(Virtual("parked", self.parking), word.bound)
+        parked = Word(Virtual("parked", PARKING), word.bound)
         self.words.emit(isa.MOV, parked.register, word.register)
         return parked
 
@@ -83,6 +79,22 @@ class ThumbDraft(Draft):
 
     def upper(self, word: Word) -> Word:
         return self.words.shift_right(word, DIGIT_BITS)
+
+    def hold_digits(self, words: Sequence[Word]) -> Callable[[int], Word]:
+        """Gives each digit, by its index, in one instruction. The first two stay in their word
+        and the others are parked. Digit 1 takes a shift, so it can only start a chain."""
+        first, halves = words[0], (self.lower, self.upper)
+        parked = [self.park(half(word)) for word in words[1:] for half in halves]
+        return lambda index: halves[index](first) if index < 2 else parked[index - 2]
+
+    def shift_up(self, words: Sequence[Word]) -> list[Word]:
+        """All but the first of the words, each moved up by a digit and filled from below."""
+        w = self.words
+        shifted = [
+            w.or_(w.shift_left(word, DIGIT_BITS), self.upper(lower))
+            for word, lower in pairwise(words[::-1])
+        ]
+        return shifted[::-1]
 
     def times(self, a: Word, b: Word) -> Word:
         """Keeps the carry. `a` may be parked."""
