@@ -50,11 +50,12 @@ def mul_small_kernel(backend: Backend) -> Kernel:
 def linear_kernels(backend: Backend, op: Linear) -> Sequence[Kernel]:
     if op in (ADD, SUBTRACT):
         return [_sum_kernel(backend, op), *_lazy_sum_kernels(backend, op)]
-    if len(op.rows) == 1 and len(op.rows[0]) == 1:
-        factor = op.rows[0][0]
-        # Longer factors are no quicker than a full product, whose kernel is there anyway.
-        is_short = 0 < abs(factor).bit_length() <= backend.field.prime.bit_length() // 4
-        if op == NEGATE or (is_short and backend.profile.fuse) or (is_short and abs(factor) >> 16):
+    if op == NEGATE:
+        return [_negate_kernel(backend)]
+    # A longer factor is no quicker than a full product, whose kernel is there anyway.
+    longest = backend.field.prime.bit_length() // 3
+    match op.rows:
+        case ((factor,),) if 1 < factor < 1 << longest:
             return [_scale_kernel(backend, op, factor)]
     return []
 
@@ -87,11 +88,15 @@ def _lazy_sum_kernels(backend: Backend, op: Linear) -> Sequence[Kernel]:
     return [draft.finish("fe_subtract_lazy", "a - b, not reduced", op, ON_EITHER_INPUT)]
 
 
+def _negate_kernel(backend: Backend) -> Kernel:
+    draft = Draft(backend, 2)
+    x = draft.read(FE, 1)
+    draft.write(FE, reduction_for(draft).subtract(draft.m.constant(0), x))
+    return draft.finish("fe_negate", "-a", NEGATE, ON_THE_INPUT)
+
+
 def _scale_kernel(backend: Backend, op: Linear, factor: int) -> Kernel:
     draft = Draft(backend, 2)
-    m, x, reduction = draft.m, draft.read(FE, 1), reduction_for(draft)
-    if abs(factor) > 1:
-        x = reduction.scale(x, m.constant(abs(factor)))
-    draft.write(FE, x if factor > 0 else reduction.subtract(m.constant(0), x))
-    name = "fe_negate" if op == NEGATE else f"fe_times_{factor}".replace("-", "minus_")
-    return draft.finish(name, f"{factor} * a", op, ON_THE_INPUT)
+    x = draft.read(FE, 1)
+    draft.write(FE, reduction_for(draft).scale(x, draft.m.constant(factor)))
+    return draft.finish(f"fe_times_{factor}", f"{factor} * a", op, ON_THE_INPUT)

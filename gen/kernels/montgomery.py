@@ -11,7 +11,7 @@ from kummergen.kernels.products import (
     times_constant,
     times_sparse,
 )
-from kummergen.kernels.reduction import Reduction
+from kummergen.kernels.reduction import Reduction, folded_bound
 from kummergen.machine.words import Term
 
 MOST_UNROLLED_PRODUCTS = 16
@@ -89,21 +89,27 @@ class Montgomery(Reduction):
 
     def scale(self, x: Number, factor: Number) -> Number:
         wide = multiply_add(self.m, x, factor, into=self.between)
-        return self.settle(self._shrink(wide))
+        position = self.fold_position()
+        folds_quickly = folded_bound(wide.bound, position, 2**position % self.prime) >> position < 2
+        return self.settle(wide if folds_quickly else self._shrink(wide))
 
     def _shrink(self, x: Number) -> Number:
         """Barrett's way to below 1.5 p: the quotient is estimated from the top words."""
         m, bound = self.m, self.prime * 3 // 2
         if x.bound <= bound:
             return x
-        cut = (self.prime.bit_length() - 3) // m.bits
-        top = x.high(cut)
+        cut = self.prime.bit_length() - 3
+        if m.length(x.bound >> cut) == len(x.high(cut // m.bits)):
+            cut -= cut % m.bits  # a shift would save no word
+        top = m.shift_right(x, cut)
         precision = m.length(4 * top.bound)
-        reciprocal = m.constant((1 << m.bits * (cut + precision)) // self.prime)
+        reciprocal = m.constant((1 << cut + m.bits * precision) // self.prime)
         quotient = multiply_add(m, reciprocal, top).high(precision)
         length = m.length(bound)
         negated = m.constant((1 << m.bits * length) - self.prime)
-        return multiply_add(m, negated, quotient, x, None, self.between, length).at_most(bound)
+        x = multiply_add(m, negated, quotient, x, None, self.between, length)
+        # Clearing the bits that are 0 anyway tells a proof what to look for.
+        return m.low_bits(x, bound.bit_length()).at_most(bound)
 
     def canonical(self, x: Number) -> Number:
         m = self.m

@@ -51,8 +51,6 @@ class Reduction(ABC):
         multiple = (bound + 1) // self.prime * self.prime
         wrap = (1 << m.bits * self.length) - multiple
         x, mask = m.subtract_wrapping(a, b, self.length, self.between)
-        if b.bound <= multiple:
-            return m.chain(x, -1, m.masked(wrap, mask), self.length, self.out)[0].at_most(bound)
         x, mask = m.subtract_wrapping(x, m.masked(wrap, mask), self.length, self.between)
         # After a second borrow x is within `wrap` of the top, so a third stops early.
         reach = min(self.length, m.length(2 * wrap))
@@ -81,7 +79,7 @@ class Reduction(ABC):
             reach = m.length(x.bound - (1 << position) + factor)
             part, _ = m.chain(low, 1, times_constant(m, high, factor), reach, into)
             return low.high(reach).above(part, reach).at_most(bound)
-        if len(high) > m.length(factor) and factor > 1:
-            total = multiply_add(m, high, m.constant(factor), low, None, into, m.length(bound))
-            return total.at_most(bound)
-        return m.add(low, times_constant(m, high, factor), into, bound)
+        if high.bound == 1 or factor == 1:
+            return m.add(low, times_constant(m, high, factor), into, bound)
+        short, long = sorted((high, m.constant(factor)), key=len)
+        return multiply_add(m, long, short, low, None, into, m.length(bound)).at_most(bound)

@@ -22,7 +22,7 @@ def field_operations(field):
         (ops.HADAMARD, (FE,) * 4),
         (ops.MulSmall(), (FE, SMALL)),
         (ops.Linear(((121665,),)), (FE,)),
-        (ops.Linear(((-3,),)), (FE,)),
+        (ops.Linear(((3,),)), (FE,)),
         (ops.FromBytes(field.radix), (whole,)),
         (ops.FromBytes(field.radix), (byte_string(3),)),
         (ops.Canonical(field.radix), (FE,)),
