@@ -13,6 +13,7 @@ from kummergen.machine.kernel import Kernel
 from kummergen.machine.words import Words
 from kummergen.profile import Profile
 from kummergen.targets.avr.keccak import keccak
+from kummergen.targets.avr.mersenne import MersenneKernels, suits
 from kummergen.targets.avr.routines import RoutineCompiler
 from kummergen.targets.avr.words import AvrWords
 from kummergen.targets.base import Backend
@@ -23,12 +24,14 @@ class AvrBackend(Backend):
 
     def __init__(self, prime: int, profile: Profile, choices: Choices) -> None:
         self.field, self.profile, self.choices = choose_field(prime, 1), profile, choices
+        self._mersenne = MersenneKernels(self) if suits(prime) else None
 
     def words(self) -> Words:
         return AvrWords()
 
     def kernels(self, op: Op, kinds: tuple[Kind, ...]) -> Sequence[Kernel]:
-        return shared_kernels(self, op, kinds)
+        tuned = self._mersenne.kernels(op) if self._mersenne else None
+        return shared_kernels(self, op, kinds) if tuned is None else tuned
 
     def compile(self, routine: Routine, known: Mapping[str, Code]) -> Sequence[Code]:
         return RoutineCompiler(routine, known, self.profile).compile()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from kummergen.ir.graph import Op
 from kummergen.machine.code import Data, Instruction, Opcode, Operand, Register, Virtual
@@ -176,7 +177,7 @@ class AvrWords(Words):
             self.code.emit(opcode, result, other)
         else:
             other, result = self._register(b), self._copy(a)
-            self.code.emit(opcode, result, other)
+            self.code.emit(opcode, result, result if a is b else other)
         return result
 
     def _use(self, carry: Carry | None) -> int:
@@ -303,7 +304,7 @@ def _spare_copies(program: list[Instruction]) -> list[Instruction]:
     """Where `d = a; d += b` is the last use of b but not of a, makes it `d = b; d += a`."""
     spans = liveness(program, ()).spans
     ends = {(register, end) for register, ranges in spans.items() for _, end in ranges}
-    for n, (copy, operation) in enumerate(zip(program, program[1:])):
+    for n, (copy, operation) in enumerate(pairwise(list(program))):
         if copy.opcode is isa.MOV and operation.opcode in _COMMUTATIVE:
             (target, a), (updated, b) = copy.operands, operation.operands
             if target == updated != b and (b, 2 * n + 2) in ends and (a, 2 * n) not in ends:

@@ -1,0 +1,57 @@
+"""Schoolbook products and squares of a few bytes, on an operand that stays in registers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from kummergen.machine.code import Register
+from kummergen.targets.avr.chains import Arithmetic, Factor, Product
+
+
+def product(
+    code: Arithmetic,
+    a: Sequence[Register],
+    b: Sequence[Factor],
+    addend: Sequence[Register],
+    emit: Callable[[Register], None],
+) -> list[Register]:
+    """a * b + addend, two rows at a time. The addend is no longer than a. The low len(b) bytes
+    go to `emit` as they are finished, and the others are returned."""
+    total, emitted = dict(enumerate(addend)), 0
+    for first in range(0, len(b), 2):
+        rows = range(first, min(first + 2, len(b)))
+
+        def finished(position: int, limit: int = rows.stop) -> None:
+            nonlocal emitted
+            while emitted < min(position, limit):
+                emit(total.pop(emitted))
+                emitted += 1
+
+        products = [Product(i + j, x, b[j]) for j in rows for i, x in enumerate(a)]
+        code.accumulate(total, products, len(a) + rows.stop, finished)
+    return [total[p] for p in sorted(total)]
+
+
+def square(
+    code: Arithmetic, a: Sequence[Register], addend: Sequence[Register] = ()
+) -> list[Register]:
+    """a * a + 2 * addend, for an even length. The addend is as long as a, or empty."""
+    length, total = len(a), dict(enumerate(addend))
+    # Rows pair up so that each pair's last product lands on two new bytes.
+    for first in range(0 if addend else -1, length - 1, 2):
+        rows = range(max(first, 0), min(first + 2, length - 1))
+        products = [Product(i + j, a[i], a[j]) for i in rows for j in range(i + 1, length)]
+        code.accumulate(total, products, length + rows.stop)
+    code.double([total[p] for p in sorted(total)])
+    total[2 * length - 1] = code.carry_bit()
+
+    # The low byte of a square is at most 249, so it can catch the carry from below.
+    held = code.keep(code.multiply(a[0], a[0]))
+    if not addend:
+        total[0], held = held[0], held[1:]
+    for i in range(1, length, 2):
+        following = code.keep(code.multiply(a[i + 1], a[i + 1])) if i + 1 < length else []
+        span = range(2 * i - len(held), 2 * i + 2)
+        code.add([*(total[p] for p in span), *following[:1]], [*held, *code.multiply(a[i], a[i])])
+        held = following
+    return [total[p] for p in range(2 * length)]

@@ -1,0 +1,198 @@
+"""The kernels for the Mersenne prime that fills its bytes but for one bit: 2^127 - 1."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from kummergen.ir import ops
+from kummergen.ir.graph import BIT, FE, Op
+from kummergen.machine.code import Code, Opcode, Physical, Register, Role, Virtual
+from kummergen.machine.kernel import InMemory, InRegisters, Kernel, Port
+from kummergen.targets.avr import isa
+from kummergen.targets.avr import mersenne_products as products
+from kummergen.targets.avr.chains import Arithmetic
+from kummergen.targets.avr.isa import Pair, R, X, Y, Z
+from kummergen.targets.avr.mersenne_hadamard import LARGEST_LAZY_TOP, Hadamard, hadamard_bound
+from kummergen.targets.base import Backend
+
+LARGEST_STEP = 251  # of a constant factor, which is applied as one or two such
+_BIT = R[24]
+
+
+def suits(prime: int) -> bool:
+    return prime & prime + 1 == 0 and prime.bit_length() % 64 == 63
+
+
+def _steps(factor: int) -> tuple[int, ...] | None:
+    if 1 <= factor <= LARGEST_STEP:
+        return (factor,) * (factor > 1)
+    pairs = ((n, factor // n) for n in range(2, LARGEST_STEP + 1) if factor % n == 0)
+    return next((pair for pair in pairs if 1 < pair[1] <= LARGEST_STEP), None)
+
+
+@dataclass(frozen=True)
+class _Core:
+    """A product that leaves its result in registers, for kernels that differ in what follows."""
+
+    code: Code
+    takes: Sequence[Register]
+    gives: Sequence[Register]
+
+    @staticmethod
+    def of(
+        name: str,
+        summary: str,
+        count: int,
+        body: Callable[[Arithmetic, Sequence[Register]], Sequence[Register]],
+    ) -> _Core:
+        """The allocator chooses the registers at both ends, through two empty instructions."""
+        code, takes = Arithmetic(), [Virtual() for _ in range(count)]
+        code.emit(_marker(Role(writes=True, allowed=isa.ANY), count), *takes)
+        gives = [*body(code, takes), *X]
+        code.emit(_marker(Role(reads=True, allowed=isa.ANY), len(gives)), *gives)
+        whole = code.finish(name, summary)
+        first, *inner, last, ret = whole.instructions
+        ends = [[r for r in i.operands if isinstance(r, Physical)] for i in (first, last)]
+        final = replace(whole, instructions=(*inner, ret), virtual=whole.virtual[1:-1])
+        return _Core(final, ends[0], ends[1][: -len(X)])
+
+    def call(self, code: Arithmetic, pointers: Sequence[Pair]) -> Sequence[Register]:
+        code.call_with(self.code.name, [*self.takes, *(r for p in pointers for r in p)], self.gives)
+        return self.gives
+
+
+def _marker(role: Role, count: int) -> Opcode:
+    return Opcode("", "", (role,) * count, "none", 0, 0)
+
+
+class MersenneKernels:
+    def __init__(self, backend: Backend) -> None:
+        self.field, self.profile, self.choices = backend.field, backend.profile, backend.choices
+        self.size, self.half = backend.field.size, backend.field.size // 2
+
+    def kernels(self, op: Op) -> Sequence[Kernel] | None:
+        """None leaves the operation to the shared strategies."""
+        match op:
+            case ops.Mul():
+                return [self._multiply(op, 1)]
+            case ops.Square():
+                return [self._square(op, 1)]
+            case ops.SelectSquare(factor) if self.profile.fuse and _steps(factor) is not None:
+                return [self._select_square(op, factor)]
+            case ops.Products(((i, j),), ((factor,),)) if _steps(factor):
+                return [self._square(op, factor) if i == j else self._multiply(op, factor)]
+            case ops.Linear(rows) if (signs := ops.hadamard_factors(rows)) and all(
+                abs(sign) == 1 for sign in signs
+            ):
+                return [self._hadamard(op, signs, lazy) for lazy in (False, True)]
+        return None
+
+    def _multiply_body(self, code: Arithmetic) -> Sequence[Register]:
+        return products.multiply(code, self.half, kept=2)
+
+    def _square_body(self, code: Arithmetic, a1: Sequence[Register]) -> Sequence[Register]:
+        return products.square(code, a1, kept=1, reloaded=4, held=3)
+
+    @cached_property
+    def _multiply_core(self) -> _Core:
+        summary = "The product of the elements at Y and Z, in registers. Keeps X."
+        return _Core.of("fe_mul_core", summary, 0, lambda code, _: self._multiply_body(code))
+
+    @cached_property
+    def _square_core(self) -> _Core:
+        summary = "The square of the element at Z, whose high half is in registers. Keeps X."
+        return _Core.of("fe_square_core", summary, self.half, self._square_body)
+
+    def _multiply(self, op: Op, factor: int) -> Kernel:
+        code, core = Arithmetic(), self._multiply_core if factor > 1 else None
+        result = core.call(code, (X, Y, Z)) if core else self._multiply_body(code)
+        return self._product(code, "fe_mul", "a * b", op, factor, result, (Y, Z), core)
+
+    def _square(self, op: Op, factor: int) -> Kernel:
+        code, core = Arithmetic(), self._square_core if factor > 1 else None
+        a1 = list(code.loads(Z, range(self.half, self.size)))
+        if core:
+            code.copy(core.takes, a1)
+        result = core.call(code, (X, Z)) if core else self._square_body(code, a1)
+        return self._product(code, "fe_square", "a * a", op, factor, result, (Z,), core)
+
+    def _select_square(self, op: Op, factor: int) -> Kernel:
+        code, core = Arithmetic(), self._square_core
+        code.note = "select, into the result's place"
+        mask = code.new(isa.MOV, _BIT)
+        code.emit(isa.NEG, mask)
+        selected = []
+        for offset in range(self.size):
+            change, byte = code.load(Y, offset), code.load(Z, offset)
+            code.emit(isa.EOR, change, byte)
+            code.emit(isa.AND, change, mask)
+            code.emit(isa.EOR, byte, change)
+            code.emit(isa.ST_NEXT[X], byte, *X)
+            selected.append(byte)
+        code.add_constant(X, -self.size)
+        code.emit(isa.MOVW, *Z, *X)
+        code.copy(core.takes, selected[self.half :])
+        result = core.call(code, (X, Z))
+        summary = "(b if a else c)^2"
+        kernel = self._product(code, "fe_select_square", summary, op, factor, result, (Y, Z), core)
+        bit = Port(BIT, InRegisters((_BIT.number,)), 1, 1)
+        return replace(kernel, inputs=(bit, *kernel.inputs), aliases=frozenset({(0, 1), (0, 2)}))
+
+    def _product(
+        self,
+        code: Arithmetic,
+        name: str,
+        summary: str,
+        op: Op,
+        factor: int,
+        result: Sequence[Register],
+        sources: Sequence[Pair],
+        core: _Core | None,
+    ) -> Kernel:
+        """Scales and stores the result."""
+        bound = products.product_bound(self.size)
+        if factor > 1:
+            name, summary = f"{name}_times_{factor}", f"{factor} * {summary}"
+            bound = self._lazy_bound
+        for step in _steps(factor) or ():
+            result = products.scale(code, result, step)
+        code.note = "store"
+        for byte in result:
+            code.emit(isa.ST_NEXT[X], byte, *X)
+        return Kernel(
+            op,
+            tuple(self._port(1 + n, 0, self.field.bound) for n in range(len(sources))),
+            (self._port(0, 0, bound),),
+            tuple((low.number, high.number) for low, high in (X, *sources)),
+            code.finish(name, summary),
+            frozenset((0, n) for n in range(len(sources))),
+            helpers=(core.code,) if core else (),
+        )
+
+    @property
+    def _lazy_bound(self) -> int:
+        return (LARGEST_LAZY_TOP + 1 << 8 * self.size - 8) - 1
+
+    def _port(self, pointer: int, index: int, bound: int) -> Port:
+        return Port(FE, InMemory(pointer, index * self.size), self.size, bound)
+
+    def _hadamard(self, op: Op, signs: Sequence[int], lazy: bool) -> Kernel:
+        strategy = Hadamard(self.size, signs, lazy)
+        code = (
+            strategy.unrolled(4, 1)
+            if lazy and self.profile.fuse
+            else strategy.looped(4 if lazy else 2)
+        )
+        pattern = "".join("pm"[sign < 0] for sign in signs) if min(signs) < 0 else ""
+        name = "_".join(filter(None, ("fe_hadamard", pattern, "lazy" * lazy)))
+        terms = ", ".join("-" * (sign < 0) + letter for sign, letter in zip(signs, "abcd"))
+        bound = self._lazy_bound if lazy else self.field.bound
+        return Kernel(
+            op,
+            tuple(self._port(0, n, bound) for n in range(4)),
+            tuple(self._port(0, n, hadamard_bound(self.size)) for n in range(4)),
+            ((Z[0].number, Z[1].number),),
+            code.finish(name, f"H({terms})"),
+        )

@@ -1,0 +1,179 @@
+"""Products modulo 2^(16h - 1) - 1, by one level of Karatsuba on halves of h bytes.
+
+With W = 2^(8h), so that W^2 = 2, and with L = a0 b0, H = a1 b1 and D = (a1 - a0)(b0 - b1):
+
+    a b = (1 + W)(L + W H) + W D.
+
+Folding L + W H into T0 + W T1 makes the first term U + W S, with S = T0 + T1 and U = S + T1.
+A second level would save a tenth of the arithmetic, and lose it again in spills.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+from kummergen.machine.code import Register
+from kummergen.targets.avr import blocks, isa
+from kummergen.targets.avr.chains import Arithmetic
+from kummergen.targets.avr.isa import X, Y, Z
+
+
+def product_bound(size: int) -> int:
+    return (1 << 8 * size - 1) + (1 << 8 * size - 15) - 1
+
+
+def multiply(code: Arithmetic, half: int, kept: int) -> list[Register]:
+    """The product of the elements at Y and Z. X survives.
+
+    `kept` bytes of L stay in registers.
+    """
+    low, high = range(half), range(half, 2 * half)
+    code.push(*X)
+
+    def spilling(pushes: int, rest: list[Register]) -> Callable[[Register], None]:
+        limit = code.depth + pushes
+        return lambda byte: code.push(byte) if code.depth < limit else rest.append(byte)
+
+    code.note = "L = a0 b0"
+    l0: list[Register] = []
+    a, b = list(code.loads(Y, low)), [code.loader(Z, n) for n in low]
+    l1 = blocks.product(code, a, b, (), spilling(half - kept, l0))
+
+    code.note = "T1 + W H1 = L1 + a1 b1"
+    t1: list[Register] = []
+    a, b = list(code.loads(Y, high)), [code.loader(Z, n) for n in high]
+    h1 = blocks.product(code, a, b, l1, spilling(half - 2, t1))
+
+    code.note = "|a1 - a0|"
+    flipped = code.distance(a, code.loads(Y, low))
+
+    code.note = "T0 = L0 + 2 H1"
+    code.read_sp(Y)
+    slots = range(2 * half - 2 - kept, half - 2, -1)  # where L0 waits
+    code.double(h1)
+    s = [*h1, code.carry_bit()]
+    code.add(s, chain(code.loads(Y, slots), l0))
+
+    code.note = "S = T0 + T1, U = S + T1"
+    u = [*code.pop(half - 2), *t1]
+    code.add(s, u)
+    code.add(u, s)
+    for byte, slot in zip(u, slots):
+        code.emit(isa.STD[Y], byte, *Y, slot)
+    code.push(*u[len(slots) :])
+    u_top = code.new(isa.MOV, s[-1])
+    code.add([u_top], (), carry=True)
+    code.push(u_top, s.pop())
+
+    code.note = "b0 - b1 with the sign of a1 - a0: -x is the complement of x - 1"
+    difference = list(code.loads(Z, low))
+    code.emit(isa.CP, code.zero, flipped)
+    code.subtract(difference, code.loads(Z, high), carry=True)
+    negative = code.new(isa.CARRY_MASK)
+    code.each(isa.EOR, [*difference, negative], flipped)
+    code.push(negative)
+
+    code.note = "S + D"
+    upper: list[Register] = []
+    d1 = blocks.product(code, a, difference, s, upper.append)
+    [negative] = code.pop(1)
+    code.each(isa.AND, a, negative)
+    code.subtract(d1, a)
+    d1.append(code.new(isa.CARRY_MASK))
+
+    code.note = "U + 2 D1"
+    *u, s_top = code.pop(half + 2)
+    code.double(d1)
+    code.add(u, d1)
+    return _fold(code, u, [*upper, s_top])
+
+
+def square(
+    code: Arithmetic, a1: Sequence[Register], kept: int, reloaded: int, held: int
+) -> list[Register]:
+    """The square of the element at Z, whose high half is in `a1`. X survives.
+
+    `kept` bytes of H0, and later `held` bytes of S, stay in registers; `reloaded` bytes of a0
+    give way and are read again.
+    """
+    half = len(a1)
+    code.push(*X)
+    code.note = "H = a1^2"
+    h = blocks.square(code, a1)
+    code.push(*h[kept:half][::-1])
+
+    code.note = "T0 + W T1 = a0^2 + 2 H1 + W H0"
+    a = list(code.loads(Z, range(half)))
+    t = blocks.square(code, a, h[half:])
+    s, u = t[:half], t[half:]
+    code.add(u, chain(h[:kept], code.pops(half - kept)))
+    u.append(code.carry_bit())
+
+    code.note = "S = T0 + T1, U = S + T1"
+    code.add(s, u)
+    s.append(code.new(isa.MOV, u[-1]))
+    code.add(s[-1:], (), carry=True)
+    code.add(u, s)
+    code.push(*u[::-1], *s[: held - 1 if held else None : -1])
+
+    code.note = "D = (a0 - a1)^2"
+    a[:reloaded] = code.loads(Z, range(reloaded))
+    code.distance(a, code.loads(Z, range(half, 2 * half)))
+    d = blocks.square(code, a)
+
+    code.note = "S - D0, U - 2 D1"
+    s[held:] = code.pop(half + 1 - held)[::-1]
+    code.subtract(s, d[:half])
+    u = code.pop(half + 1)[::-1]
+    code.subtract(u, d[half:])
+    code.subtract(u, d[half:])
+    return _fold(code, u, s)
+
+
+def _fold(code: Arithmetic, low: Sequence[Register], high: Sequence[Register]) -> list[Register]:
+    """low + W high, where each ends in a small signed byte. Then takes X back.
+
+    The top is folded first. It lends a unit of its second byte, which keeps it positive
+    whatever the low half carries into it.
+    """
+    code.note = "fold"
+    *body, excess = high
+    code.emit(isa.SEC)
+    code.subtract(high[-3:], (), carry=True)
+    code.double(high[-2:])
+    sign = code.new(isa.CARRY_MASK)
+    code.emit(isa.LSR, body[-1])
+    code.add(low, [excess, *[sign] * len(body)])
+    code.emit(isa.LSL, code.new(isa.MOV, low[-1]))
+    sign = code.new(isa.CARRY_MASK)
+    code.add(body[:-2], [low[-1], *[sign] * len(body)])
+    code.emit(isa.INC, sign)
+    code.add(body[-2:], [sign], carry=True)
+    for register in reversed(X):
+        code.emit(isa.POP, register)
+    code.depth -= len(X)
+    return [*low[:-1], *body]
+
+
+def scale(code: Arithmetic, x: Sequence[Register], factor: int) -> list[Register]:
+    """factor * x, for a factor below 252. Both x and the result have a top byte of at most 128."""
+    code.note = f"times {factor}"
+    multiplier = code.new(isa.LDI, factor)
+
+    def times(pair: Sequence[Register], carry: Register | None) -> list[Register]:
+        high = code.keep(code.multiply(pair[1], multiplier))
+        low = code.multiply(pair[0], multiplier)
+        result = [carry or code.new(isa.MOV, low[0]), *high]
+        code.add(*((result, low) if carry else (high, low[1:])))
+        return result
+
+    *top, carry = times(x[-2:], None)
+    code.double([top[1], carry])
+    code.emit(isa.LSR, top[1])
+    result: list[Register] = []
+    for n in range(0, len(x) - 2, 2):
+        *digits, carry = times(x[n : n + 2], carry)
+        result += digits
+    code.add(top, [carry])
+    return [*result, *top]
