@@ -81,12 +81,13 @@ class MersenneKernels:
                 return [self._square(op, 1)]
             case ops.SelectSquare(factor) if self.profile.fuse and _steps(factor) is not None:
                 return [self._select_square(op, factor)]
-            case ops.Products(((i, j),), ((factor,),)) if _steps(factor):
+            case ops.Products(((i, j),), ((factor,),)) if self.profile.fuse and _steps(factor):
                 return [self._square(op, factor) if i == j else self._multiply(op, factor)]
             case ops.Linear(rows) if (signs := ops.hadamard_factors(rows)) and all(
                 abs(sign) == 1 for sign in signs
             ):
-                return [self._hadamard(op, signs, lazy) for lazy in (False, True)]
+                variants = (False, True) if self.profile.fuse else (False,)
+                return [self._hadamard(op, signs, lazy) for lazy in variants]
         return None
 
     def _multiply_body(self, code: Arithmetic) -> Sequence[Register]:
