@@ -14,7 +14,13 @@ def parse_integer(text: str) -> int:
     """Raises ValueError with the cause. `^` means a power, and a leading zero is not octal."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"it is longer than {MAX_LENGTH} characters")
-    plain = " ".join(text.split()).replace("^", "**").replace("−", "-").replace("·", "*")
+    plain = (
+        " ".join(text.split())
+        .replace("^", "**")
+        .replace("−", "-")
+        .replace("–", "-")
+        .replace("·", "*")
+    )
     try:
         if "#" in plain:
             raise SyntaxError

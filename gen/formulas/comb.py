@@ -45,12 +45,12 @@ def meets_itself(comb: Comb, order: int, offset: int) -> bool:
     fixed = 1 << comb.bits - 1  # of the digits above the free ones, only the top one is +
     for summed, added in _additions(comb):
         used = summed | added
-        row = (added & -added).bit_length() - 1
+        unit = used & -used
         for flipped in (0, added):
             # With `plus` the mask of the digits that count as +, the total is 2 * plus - used.
             fixed_plus = (fixed ^ flipped) & used & ~free
-            least = (used - 2 * fixed_plus) * pow(2 << row, -1, order) % order
-            for plus in range(least << row, free + 1, order << row):
+            least = (used - 2 * fixed_plus) * pow(2 * unit, -1, order) % order
+            for plus in range(least * unit, free + 1, order * unit):
                 lowest = 2 * (plus ^ flipped & free) + 1
                 highest = lowest + 2 * (free & ~used)
                 if not plus & ~used and highest > offset and lowest < offset + order:

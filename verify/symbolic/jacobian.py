@@ -21,6 +21,7 @@ from kummergen.formulas.exchange import TabledExchange
 from kummergen.formulas.signatures import Signatures
 from kummergen.language.formula import Formula
 from kummergen.verify.model import jacobian as model
+from kummergen.verify.model.polynomials import P as PRIME
 from kummergen.verify.symbolic import definitions
 from kummergen.verify.symbolic.algebra import Algebra, Rational, equal, proportional
 from kummergen.verify.symbolic.claims import EXACT, MUMFORD, POLYNOMIAL, Claim, Transform
@@ -37,7 +38,7 @@ from kummergen.verify.symbolic.divisors import (
 from kummergen.verify.symbolic.domain import Symbols
 from kummergen.verify.symbolic.encodings import Encodings
 
-PRIME, F, INVARIANTS = model.P, model.CURVE[:5], (model.LAMBDA, model.MU, model.NU)
+F, INVARIANTS = model.CURVE[:5], (model.LAMBDA, model.MU, model.NU)
 SHIFT = model.over(-F[4], 5)
 ADDS = "the result is P + Q, on the Jacobian"
 

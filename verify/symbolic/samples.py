@@ -11,6 +11,7 @@ from kummergen.ir.evaluate import evaluate
 from kummergen.ir.graph import Graph
 from kummergen.verify.model import Surface
 from kummergen.verify.model import jacobian as cantor
+from kummergen.verify.model.polynomials import P as PRIME
 from kummergen.verify.symbolic.algebra import Algebra, proportional
 from kummergen.verify.symbolic.claims import Claim
 from kummergen.verify.symbolic.definitions import Theta
@@ -33,7 +34,7 @@ def _random_point(random: Random) -> cantor.Divisor:
 
 def group_law_claim() -> Claim:
     def holds() -> bool:
-        algebra, random = Algebra(cantor.P, 0), Random(0)
+        algebra, random = Algebra(PRIME, 0), Random(0)
         theta, invariants = Theta(algebra, cantor.THETA), (cantor.LAMBDA, cantor.MU, cantor.NU)
         for _ in range(PAIRS):
             P, Q = _random_point(random), _random_point(random)
@@ -65,7 +66,7 @@ def table_claim(fixed_base: FixedBase) -> Claim:
                     multiple += sign * lowest
                 q, r, s, t = point.coordinates()
                 shifted = (q + 2 * k, r + k * (q + k), s, t + k * s)
-                if entries[entry] != tuple(x % cantor.P for x in shifted):
+                if entries[entry] != tuple(x % PRIME for x in shifted):
                     return False
         return True
 

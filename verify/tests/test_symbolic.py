@@ -57,7 +57,7 @@ def test_a_surface_with_large_constants():
         "on_surface",
         "is_identity",
         "project",
-        "chord",
+        "recover",
         "add",
         "mixed_add",
         "normalize",
