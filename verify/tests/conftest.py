@@ -16,4 +16,5 @@ def pytest_configure(config):
     # Workers inherit the folder from the process that starts them.
     if not hasattr(config, "workerinput"):
         folder = os.environ[SHARED_FOLDER] = tempfile.mkdtemp(prefix="kummergen-tests-")
+        os.environ["KUMMERGEN_CACHE"] = f"{folder}/cache"
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))

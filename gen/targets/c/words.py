@@ -235,4 +235,5 @@ class CWords(Words):
 
     def assign(self, variable: Word, value: Term) -> None:
         assert isinstance(variable.register, Local)
-        self.function.assign(variable.register, "{}", _operand(value))
+        # Else a compiler may count the loop's turns, or index a table, by a secret that steps too.
+        self.function.assign(variable.register, "opaque({})", _operand(value))
