@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from kummergen.machine.code import Register, Virtual
@@ -43,12 +43,6 @@ class Chains:
     def low(self, word: Word) -> Word:
         return self.words.compute(isa.MOV, word.bound, word)
 
-    def park_pointer(self, pointer: Pointer) -> Word:
-        return self.park(Word(register_of(pointer), isa.ONES))
-
-    def low_pointer(self, parked: Word) -> Pointer:
-        return RegisterPointer(self.low(parked).register)
-
     # Memory.
 
     def load_many(self, pointer: Pointer, bounds: Sequence[int], last: bool = False) -> list[Word]:
@@ -80,12 +74,19 @@ class Chains:
     def upper(self, word: Word) -> Word:
         return self.words.shift_right(word, DIGIT_BITS)
 
-    def hold_digits(self, words: Sequence[Word]) -> Callable[[int], Word]:
+    def hold_digits(self, words: Sequence[Word], keep: Container[int]) -> Callable[[int], Word]:
         """Gives each digit, by its index, in one instruction. The first two stay in their word
-        and the others are parked. Digit 1 takes a shift, so it can only start a chain."""
-        first, halves = words[0], (self.lower, self.upper)
-        parked = [self.park(half(word)) for word in words[1:] for half in halves]
-        return lambda index: halves[index](first) if index < 2 else parked[index - 2]
+        and the others are parked. Digit 1 takes a shift, so it can only start a chain.
+
+        Those in `keep` stay in their low registers until their first use, which saves its move.
+        """
+        halves, parked, fresh = (self.lower, self.upper), {}, {}
+        for index in range(2, 2 * len(words)):
+            digit = halves[index % 2](words[index // 2])
+            parked[index] = self.park(digit)
+            if index in keep:
+                fresh[index] = digit
+        return lambda index: fresh.pop(index, parked.get(index)) or halves[index](words[0])
 
     def shift_up(self, words: Sequence[Word]) -> list[Word]:
         """All but the first of the words, each moved up by a digit and filled from below."""
@@ -105,6 +106,11 @@ class Chains:
         """Keeps the carry. Either may be parked."""
         assert a.bound + b.bound <= isa.ONES, "a sum may not fit"
         return self.words.compute(isa.ADD, a.bound + b.bound, a, b)
+
+    def first_plus(self, products: Iterator[Word], small: Word) -> Iterator[Word]:
+        """A product of digits has room for a word below 2^16, which saves that word a chain."""
+        yield self.plus(next(products), small)
+        yield from products
 
     def absorb(self, a: Term, b: Term, carry: Carry | None) -> Word:
         """Ends a chain of additions."""

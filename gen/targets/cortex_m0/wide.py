@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 
 from kummergen.machine.words import Carry, Cell, Pointer, Term, Word
 from kummergen.targets.cortex_m0 import isa
@@ -94,7 +94,7 @@ class _Products(Chains):
     def product(self, a: Sequence[Word], b: Span, out: Span) -> list[Word]:
         """A row of odd digits ends in a new word, which has room for its carry."""
         w, length = self.words, len(a)
-        x, y = self.hold_digits(a), self.digits_of(b)
+        x, y = self.hold_digits(a, keep=range(1, 2 * length, 2)), self.digits_of(b)
 
         def row(parity: int, j: int) -> Iterator[Word]:
             factor = y(j)
@@ -158,9 +158,8 @@ class _Products(Chains):
         add_cross_rows(range(length - 1, count - 2))
         upper = [*total[length:], w.constant(0)]
         upper, _ = self.chain(upper, self.stream(out.part(length, length)))
-        terms = squares(range(length, count))
         upper, _ = self.double(upper)
-        return self.chain(upper, chain([self.plus(next(terms), above)], terms))[0]
+        return self.chain(upper, self.first_plus(squares(range(length, count)), above))[0]
 
     # Five to eight words.
 

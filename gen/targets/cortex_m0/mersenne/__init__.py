@@ -22,7 +22,7 @@ def mersenne_kernels(backend: Backend, op: Op) -> Sequence[Kernel]:
             return [multiply.multiply(backend)]
         case ops.Square():
             return [square.square(backend)]
-        case ops.SelectSquare() if backend.profile.fuse:
+        case ops.SelectSquare(1) if backend.profile.fuse:
             return [square.select_square(backend)]
         case ops.MulSmall():
             return [sums.multiply_small(backend)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from kummergen.field import Field
-from kummergen.ir.graph import FE
+from kummergen.ir.graph import FE, Kind
 from kummergen.kernels.draft import Draft
 from kummergen.machine.words import Pointer, Word
 from kummergen.targets.cortex_m0 import isa
@@ -48,6 +48,9 @@ class ElementDraft(Draft, Chains):
         for pointer in input_pointers:
             self.read(FE, pointer)
         self.wrote(FE)
+
+    def receive_word(self, kind: Kind) -> Word:
+        return self.m.word(self.receive(kind))
 
     def split_top(self, word: Word, above: Word) -> tuple[Word, Word]:
         """The top word's 31 bits, and all that is above them: 2^127 is 1."""

@@ -33,7 +33,7 @@ class _Product(ElementDraft):
         w, (out, a, self.b) = self.words, self.pointers
         self.push_with_link(out)
         w.note("the digits of a: two stay in their word, and six go to high registers")
-        self.a = self.hold_digits(self.load_element(a, last=True))
+        self.a = self.hold_digits(self.load_element(a, last=True), keep=ODD)
 
         w.note("rows at odd multiples of 16 bits")
         total, carry = self.chain(list(self._row(ODD, 0)), self._row(EVEN, 1))
@@ -92,6 +92,5 @@ class _Product(ElementDraft):
         top, carry = w.add(top, self.plus(above, self.times(self.a(DIGITS - 1), factor)))
         top, excess = self.split_top(top, w.carry_word(carry))
         products = (self.times(self.a(index), factor) for index in ODD[:-1])
-        terms = (self.plus(p, excess) if n == 0 else p for n, p in enumerate(products))
-        rest, carry = self.chain(rest, terms)
+        rest, carry = self.chain(rest, self.first_plus(products, excess))
         return [*rest, self.absorb(top, 0, carry)]

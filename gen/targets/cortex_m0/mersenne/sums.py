@@ -43,8 +43,7 @@ def multiply_small(backend: Backend) -> Kernel:
     draft = ElementDraft(backend, 2)
     w, (out, a) = draft.words, draft.pointers
     draft.read(FE, 1)
-    (factor,) = draft.receive(SMALL).limbs
-    assert isinstance(factor, Word)
+    factor = draft.receive_word(SMALL)
     draft.wrote(FE)
     total: list[Word] = []
     above: Term = 0
