@@ -35,8 +35,8 @@ def test_named_curves_pass_the_checks_on_a_users_file(name):
 
 def test_derived_constants():
     curve = load_curve("gaudry-schost")
-    assert curve.surface.inverse_theta == (-114, 57, 66, 418)
-    assert curve.surface.inverse_dual == (-833, 2499, 1617, 561)
+    assert curve.surface.inverse_theta == (114, -57, -66, -418)
+    assert curve.surface.inverse_dual == (833, -2499, -1617, -561)
     assert curve.rosenhain.mu == 0x73E334FBB315130E05A505C31919A746
     assert curve.rosenhain.f[4] == 0x219CC3F8BB9DFE2B39AD9E9F6463E172
 

@@ -118,7 +118,7 @@ def test_a_flipped_sign_in_xdbladd_stops_generate(generate, monkeypatch):
 
 
 def test_a_wrong_derived_constant_stops_generate(generate, monkeypatch):
-    wrong = replace(CURVE.surface, inverse_dual=(-833, 2499, 1617, 562))
+    wrong = replace(CURVE.surface, inverse_dual=(833, -2499, -1617, -562))
     monkeypatch.setattr("kummergen.subject.load_curve", lambda _: replace(CURVE, surface=wrong))
     assert 'formula constants: the identity "inverse_dual is I(A, B, C, D)" fails' in generate()
 
