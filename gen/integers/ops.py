@@ -6,8 +6,9 @@ Each is defined for every input, unless it says otherwise. Strings are a multipl
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from kummergen.ir.graph import Op, byte_string
 
@@ -127,23 +128,56 @@ def _bits(string: int, at: int, count: int) -> int:
     return string >> 8 * at & (1 << count) - 1
 
 
+def _choose(bit: int, if_set: int, if_clear: int) -> int:
+    return if_set if bit else if_clear
+
+
+Choose = Callable[[int, int, int], int]
+
+
+class DivstepState(NamedTuple):
+    """Written with `choose` for `if`, so that a proof can run it on symbols."""
+
+    zeta: int  # -(delta + 1/2), in ENTRY_BITS bits
+    f: int
+    g: int
+    u: int = 1
+    v: int = 0
+    q: int = 0
+    r: int = 1
+
+    @staticmethod
+    def start(pair: int, matrix: int) -> DivstepState:
+        f, g = (_bits(pair, at, ENTRY_BITS) for at in (0, NUMBER_SPACE))
+        return DivstepState(_bits(matrix, DELTA_AT, ENTRY_BITS), f, g)
+
+    def step(self, choose: Choose = _choose) -> DivstepState:
+        zeta, f, g, u, v, q, r = self
+        odd = g & 1
+        swap = odd & zeta >> ENTRY_BITS - 1
+        (f, g), (u, q), (v, r) = (
+            (choose(swap, y, x), choose(swap, y - x, choose(odd, y + x, y)))
+            for x, y in ((f, g), (u, q), (v, r))
+        )
+        zeta = choose(swap, ~zeta, zeta) - 1 & (1 << ENTRY_BITS) - 1
+        return DivstepState(zeta, f, g >> 1, 2 * u, 2 * v, q, r)
+
+    def matrix(self, choose: Choose = _choose) -> int:
+        sign = 1 << ENTRY_BITS - 1
+        u, v, q, r = (choose(x >> ENTRY_BITS & 1, sign - x, x) for x in self[3:])
+        first, second = u + (v << ENTRY_BITS), q + (r << ENTRY_BITS)
+        return first + (second << 8 * ROW_SPACE) + (self.zeta << 8 * DELTA_AT)
+
+
 @dataclass(frozen=True)
 class Divsteps(Op):
     """The pair (f, g), a matrix for its delta -> the matrix of STEPS divsteps, times 2^STEPS."""
 
     def apply(self, prime: int, args: Sequence[int]) -> tuple[int, ...]:
-        f, g = (_bits(args[0], at, ENTRY_BITS) for at in (0, NUMBER_SPACE))
-        zeta, sign = _bits(args[1], DELTA_AT, ENTRY_BITS), 1 << ENTRY_BITS - 1
-        u, v, q, r = 1, 0, 0, 1
+        state = DivstepState.start(*args)
         for _ in range(STEPS):
-            if g & 1 and zeta & sign:
-                zeta, f, g, u, v, q, r = ~zeta, g, g - f, q, r, q - u, r - v
-            elif g & 1:
-                g, q, r = g + f, q + u, r + v
-            zeta, g, u, v = (zeta - 1) % (2 * sign), g >> 1, 2 * u, 2 * v
-        u, v, q, r = (abs(x) + sign * (x < 0) for x in (u, v, q, r))
-        first, second = u + (v << ENTRY_BITS), q + (r << ENTRY_BITS)
-        return (first + (second << 8 * ROW_SPACE) + (zeta << 8 * DELTA_AT),)
+            state = state.step()
+        return (state.matrix(),)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from math import prod
 
 from kummergen.errors import CheckError
 from kummergen.field import Field
+from kummergen.integers.ops import Divsteps, Transition
 from kummergen.machine.code import stack_depth, symbol
 from kummergen.machine.kernel import Kernel
-from kummergen.verify.proof import bitvectors, sampling
+from kummergen.verify.proof import bitvectors, divsteps, sampling
 from kummergen.verify.proof.algebra import proof as algebra
 from kummergen.verify.proof.algebra import specification
 from kummergen.verify.proof.isa.image import Image
@@ -21,6 +22,8 @@ from kummergen.verify.proof.problem import Problem, UnprovedError
 METHODS: tuple[tuple[str, tuple[type, ...], Callable[[Problem], None]], ...] = (
     ("polynomials", specification.OPERATIONS, algebra.prove),
     ("bit vectors", bitvectors.OPERATIONS, bitvectors.prove),
+    ("bit vectors, step by step", (Divsteps,), divsteps.prove_steps),
+    ("polynomials", (Transition,), divsteps.prove_transition),
 )
 MOST_PUBLIC_CASES = 1 << 16
 GLANCE, SEARCH = 32, 4096  # inputs tried before a proof, and after one that fails

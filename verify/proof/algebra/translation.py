@@ -72,8 +72,11 @@ class Translation:
 
     def number(self, terms: Sequence[Term], start: int = 0, count: int | None = None) -> Expression:
         """`count` bytes from byte `start` of the number with these words; by default, all."""
-        low, high = 8 * start, self.bits * len(terms) if count is None else 8 * (start + count)
-        pieces = []
+        width = self.bits * len(terms) - 8 * start if count is None else 8 * count
+        return self.bit_field(terms, 8 * start, width)
+
+    def bit_field(self, terms: Sequence[Term], low: int, width: int) -> Expression:
+        high, pieces = low + width, []
         for index, term in enumerate(terms):
             base = self.bits * index
             first, last = max(low, base), min(high, base + self.bits)

@@ -161,6 +161,11 @@ class Words:
         mask = (word.possible >> start & (1 << width) - 1) << to
         if not mask:
             return known(0)
+        ones = word.value.get((), 0)
+        if sorted(word.value.values()) == [-1, ones] and (ones + 1) % (1 << start + width) == 0:
+            # A complement's fields share their atoms with the plain word's.
+            plain = self.field(total((1, known(ones)), (-1, word)), start, width, to)
+            return replace(total((1, known((1 << width) - 1 << to)), (-1, plain)), zeros=~mask)
         below = self.divide(word, start + width)[1]
         piece = self.divide(below, start)[0]
         return replace(total((1 << to, piece)), zeros=~mask)

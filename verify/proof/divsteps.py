@@ -1,0 +1,158 @@
+"""The proofs of the inversion's two kernels.
+
+A batch of divsteps is too much for z3 at once. Sample runs suggest where in the trace each step
+ends and which words then hold its state; z3 proves each step from any state before it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+import z3
+
+from kummergen.integers.ops import (
+    DELTA_AT,
+    ENTRY_BITS,
+    NUMBER_BITS,
+    NUMBER_SPACE,
+    PAIR,
+    ROW_SPACE,
+    STEPS,
+    DivstepState,
+    Transition,
+)
+from kummergen.verify.proof.algebra.reasoning import Reasoner
+from kummergen.verify.proof.algebra.translation import Translation
+from kummergen.verify.proof.bitvectors import Vector, satisfy, vectors, whole
+from kummergen.verify.proof.problem import Problem, UnprovedError
+from kummergen.verify.proof.trace import Node, Trace, needed
+
+WIDTH = 32  # of the state's numbers as bit vectors: no bit that matters depends on a higher one
+SAMPLES = 200
+
+
+def _choose(bit: Vector, if_set: Any, if_clear: Any) -> Vector:
+    if_set, if_clear = (
+        z3.BitVecVal(x, bit.size()) if isinstance(x, int) else x for x in (if_set, if_clear)
+    )
+    return z3.If(bit == 1, if_set, if_clear)
+
+
+def _slices(state: DivstepState, steps: int, bits: int) -> list[tuple[Any, int]]:
+    """The words in which a kernel may hold the state, each with the bits of it that count."""
+    numbers = [
+        (state.f, ENTRY_BITS - steps),
+        (state.g, ENTRY_BITS - steps),
+        (state.zeta, ENTRY_BITS),
+        (state.u + (state.v << ENTRY_BITS), WIDTH),
+        (state.q + (state.r << ENTRY_BITS), WIDTH),
+    ]
+    return [
+        (number >> at, (1 << min(bits, length - at)) - 1)
+        for number, length in numbers
+        for at in range(0, length, bits)
+    ]
+
+
+Claim = tuple[Node, int]  # that a word holds the slice with this number
+
+
+def _samples(random: Random) -> list[list[int]]:
+    """A delta near 0 makes for many swaps, and for carries between its bytes."""
+    zetas = [random.randint(-STEPS, STEPS) % 2**ENTRY_BITS for _ in range(SAMPLES)]
+    zetas[::2] = [zeta ^ random.getrandbits(8) << 8 for zeta in zetas[::2]]
+    return [[random.getrandbits(8 * PAIR.length), zeta << 8 * DELTA_AT] for zeta in zetas]
+
+
+def _cuts(trace: Trace) -> Iterator[tuple[list[Node], list[Claim]]]:
+    """After each step, the words that are live, and what they seem to hold."""
+    random = Random(0)
+    samples = _samples(random)
+    values = trace.values(samples, lambda: random.getrandbits(trace.bits))
+    states, end = [DivstepState.start(*sample) for sample in samples], -1
+    for steps in range(1, STEPS + 1):
+        states = [state.step() for state in states]
+        claims = [
+            (node, number)
+            for number, column in enumerate(zip(*(_slices(s, steps, trace.bits) for s in states)))
+            for node in trace.nodes
+            if all((x ^ y) & mask == 0 for x, (y, mask) in zip(values[node], column))
+        ]
+        # The step ends when the last of its slices first shows.
+        firsts = {number: node.number for node, number in reversed(claims) if node.number > end}
+        end = max(firsts.values(), default=end)
+        before = {node for node in trace.nodes if node.number <= end}
+        live = [node for node in needed(trace.outputs[0], before.__contains__) if node in before]
+        yield live, [claim for claim in claims if claim[0] in live]
+
+
+def _is_in_range(state: DivstepState, steps: int) -> Any:
+    entries = [z3.And(x >= -(1 << steps), x <= 1 << steps) for x in state[3:]]
+    return z3.And(z3.ULT(state.zeta, 1 << ENTRY_BITS), *entries)
+
+
+def _holds(claim: Claim, terms: Mapping[Any, Vector], state: DivstepState, steps: int) -> Any:
+    word = terms[claim[0]]
+    number, mask = _slices(state, steps, word.size())[claim[1]]
+    return (word ^ z3.Extract(word.size() - 1, 0, number)) & mask == 0
+
+
+def prove_steps(problem: Problem) -> None:
+    trace, bits = problem.trace, problem.trace.bits
+    inputs = [word for words in trace.inputs for word in words if isinstance(word, Node)]
+    given = {word: z3.BitVec(f"input{word.number}", bits) for word in inputs}
+    terms, width = vectors((), bits, given), 8 * PAIR.length + WIDTH
+    start = DivstepState.start(*(whole(words, terms, bits, width) for words in trace.inputs))
+    state = DivstepState(*(z3.Extract(WIDTH - 1, 0, z3.BitVecVal(0, width) + x) for x in start))
+    known: list[Any] = []
+    for steps, (live, claims) in enumerate(_cuts(trace), 1):
+        state = state.step(_choose)
+        terms = vectors(needed(live, given.__contains__), bits, given)
+        if satisfy(*known, z3.Not(_is_in_range(state, steps))) is not None:
+            raise UnprovedError(f"the entries are not shown to be in range after step {steps}")
+        holds = {claim: _holds(claim, terms, state, steps) for claim in claims}
+        while holds and (model := satisfy(*known, z3.Not(z3.And(*holds.values())))) is not None:
+            holds = {c: term for c, term in holds.items() if z3.is_true(model.eval(term, True))}
+        # From here on, nothing is known of the state and the words but what was just proved.
+        state = DivstepState(*(z3.BitVec(f"{name}{steps}", WIDTH) for name in state._fields))
+        given = {node: z3.BitVec(f"word{node.number}", bits) for node in live}
+        known = [_is_in_range(state, steps), *(_holds(c, given, state, steps) for c in holds)]
+    (output,) = trace.outputs
+    terms = vectors(needed(output, given.__contains__), bits, given)
+    wanted = DivstepState(*(z3.SignExt(width - WIDTH, x) for x in state)).matrix(_choose)
+    if satisfy(*known, whole(output, terms, bits, width) != wanted) is not None:
+        raise UnprovedError("its steps are not shown to give the right matrix")
+
+
+def prove_transition(problem: Problem) -> None:
+    (output,) = problem.trace.outputs
+    half = len(output) // 2
+    for row in range(2):
+        words = output[row * half : (row + 1) * half]
+        trace = replace(problem.trace, outputs=(words,), nodes=tuple(needed(words)))
+        if not _is_row(replace(problem, trace=trace), row):
+            raise UnprovedError(f"number {row} is not shown to be right")
+
+
+def _is_row(problem: Problem, row: int) -> bool:
+    """2^STEPS * out - sum must be low * (2^k - 1), for a low of STEPS bits: only one fits."""
+    op, trace = problem.kernel.op, problem.trace
+    assert isinstance(op, Transition)
+    translation = Translation(trace, [port.bound for port in problem.kernel.inputs], {})
+    (pair, matrix), (output,) = trace.inputs, trace.outputs
+    offset, length, modulus = 1 << NUMBER_BITS - 1, NUMBER_BITS // 8, 1 << NUMBER_BITS + STEPS
+    excess = (translation.number(output, 0, length) - offset) * 2**STEPS
+    for column in range(2):
+        at = 8 * ROW_SPACE * row + ENTRY_BITS * column
+        magnitude = translation.bit_field(matrix, at, ENTRY_BITS - 1)
+        sign = translation.bit_field(matrix, at + ENTRY_BITS - 1, 1)
+        number = translation.number(pair, NUMBER_SPACE * column, length) - offset
+        excess -= (magnitude - 2 * sign * magnitude) * number
+    is_padded = not translation.number(output, length).value
+    reasoner = Reasoner(translation.words.system, [translation.word(t).value for t in output])
+    reasoner.settle_dropped()
+    low = excess * pow(2**op.k - 1, -1, modulus)
+    return is_padded and reasoner.reduces_to(low.value, modulus, 2**STEPS - 1)
