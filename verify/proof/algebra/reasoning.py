@@ -17,10 +17,7 @@ Assumed = Mapping[int, int]  # the values of some bits
 MOST_SPLITS = 2  # nested case splits
 MOST_CUTS = 3  # bits tried for each
 MOST_PIVOTS = 3
-
-
-def multiples_within(low: int, high: int) -> range:
-    return range(-(-low // UNIT), high // UNIT + 1)
+MOST_SUSPECTS = 8  # quotients in a residue, tried in vain before giving up
 
 
 class Reasoner:
@@ -41,11 +38,13 @@ class Reasoner:
                 if atom in self.order.selectors and atom not in self.system.definitions:
                     self.settle(division, is_sign=True)
 
-    def settle(self, division: Division, is_sign: bool = False) -> bool:
-        value, _ = self.quotient(division, {}, is_sign)
+    def settle(self, division: Division, is_sign: bool = False) -> None:
+        value, sweep = self.quotient(division, {}, is_sign)
+        signs = poly.atoms(sweep.selected) & self.order.selectors
+        if value is None and len(signs) == 1 and not is_sign:  # as at the top of |a - b|
+            value = self.quotient_by_bit(division, {}, signs.pop(), 0)
         if value is not None:
             self.system.definitions[division.quotient] = value
-        return value is not None
 
     def quotient(
         self, division: Division, assumed: Assumed, is_sign: bool = False
@@ -73,15 +72,20 @@ class Reasoner:
             if self.at_most({(atom,): -1}, -most, assumed, 0):
                 return poly.constant(most)
         for bit in self.cuts(sweep) if splits else ():
-            cases = []
-            for case in poly.assignments([bit]):
-                value = self.quotient_by_cases(division, {**assumed, **case}, splits - 1)
-                if value is None:
-                    break
-                cases.append((1, poly.multiply(poly.indicator(case), value)))
-            else:
-                return poly.combine(*cases)
+            if (value := self.quotient_by_bit(division, assumed, bit, splits - 1)) is not None:
+                return value
         return None
+
+    def quotient_by_bit(
+        self, division: Division, assumed: Assumed, bit: int, splits: int
+    ) -> Polynomial | None:
+        cases = []
+        for case in poly.assignments([bit]):
+            value = self.quotient_by_cases(division, {**assumed, **case}, splits)
+            if value is None:
+                return None
+            cases.append((1, poly.multiply(poly.indicator(case), value)))
+        return poly.combine(*cases)
 
     def cuts(self, sweep: Sweep) -> list[int]:
         """The bits that a case split is most likely to need."""
@@ -159,8 +163,9 @@ class Reasoner:
             sweep.add(1, expression)
             expression = sweep.finish()
             suspects = sorted(poly.atoms(expression) - self.tried, key=self.order.rank.__getitem__)
-            quotients = [atom for atom in suspects if atom in self.system.divisions]
-            if not any(map(self.settle_late, quotients[:8])):
+            divisions = self.system.divisions
+            quotients = [a for a in suspects if a in divisions and divisions[a].quotient == a]
+            if not any(map(self.settle_late, quotients[:MOST_SUSPECTS])):
                 break
         bits = few_bits(expression)
         if bits and all(
@@ -175,7 +180,7 @@ class Reasoner:
     def settle_late(self, atom: int) -> bool:
         self.tried.add(atom)
         division = self.system.divisions[atom]
-        if atom in self.system.definitions or atom != division.quotient:
+        if atom in self.system.definitions:
             return False
         value = self.quotient_by_cases(division, {}, MOST_SPLITS)
         if value is not None:

@@ -53,10 +53,19 @@ class System:
 
     def divide(self, dividend: Polynomial, most: int, shift: int) -> Division:
         """For a dividend from 0 to `most`."""
-        quotient, remainder = self.atom(most >> shift), self.atom((1 << shift) - 1)
+        quotient = self.atom(most >> shift)
+        remainder = self.atom(self.largest_remainder(dividend, 1 << shift))
         division = Division(dividend, shift, quotient, remainder)
         self.divisions[quotient] = self.divisions[remainder] = division
         return division
+
+    def largest_remainder(self, dividend: Polynomial, modulus: int) -> int:
+        """Code relies on the low byte of a byte's square being at most 249."""
+        if len(dividend) == 1 and modulus <= 256:
+            ((monomial, factor),) = dividend.items()
+            if len(set(monomial)) == 1:
+                return max(factor * x ** len(monomial) % modulus for x in range(modulus))
+        return modulus - 1
 
     def largest(self, monomial: Monomial) -> int:
         return prod(self.most[atom] for atom in monomial)

@@ -207,12 +207,16 @@ class Words:
     def gate(self, gate: str, a: Word, b: Word) -> Word:
         if exact := self.tabulated(GATES[gate], a, b):
             return exact
+        if gate != "and" and not (a.high and b.high):
+            return a if a.high else b
         if not a.possible & b.possible:
             joined = known(0) if gate == "and" else total((1, a), (1, b))
             return replace(joined, zeros=~GATES[gate](a.possible, b.possible))
         if a.value == b.value:
             return known(0) if gate == "xor" else a
         for x, y in ((a, b), (b, a)):
+            if gate == "and" and y.low == y.high and not x.possible & ~y.low:
+                return x
             if gate == "xor" and x.parity and y.value in (side.value for side in x.parity):
                 return x.parity[x.parity[0].value == y.value]
         for x, y in ((a, b), (b, a)):
