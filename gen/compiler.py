@@ -14,7 +14,6 @@ from kummergen.passes.inline import inline
 from kummergen.passes.link import link
 from kummergen.passes.lower import lower
 from kummergen.passes.menu import Menu
-from kummergen.passes.schedule import Scheduler
 from kummergen.passes.simplify import simplify
 from kummergen.passes.spell import spell_powers, spell_radix
 from kummergen.targets.base import Backend, Program
@@ -33,8 +32,8 @@ def optimise(graphs: Sequence[Graph], menu: Menu) -> list[Graph]:
 def compile_entries(graphs: Sequence[Graph], backend: Backend, keccak: bool = False) -> Program:
     menu = Menu(backend)
     traced = [as_entry(graph) for graph in graphs]
-    scheduled = rewrite_all(optimise(traced, menu), Scheduler(backend.field))
-    for before, after in zip(traced, scheduled, strict=True):
+    routines = list(map(Hooks(), lower(optimise(traced, menu), menu)))
+    entries = [routine.graph for routine in routines if routine.parameters is not None]
+    for before, after in zip(traced, entries, strict=True):
         check_equivalent(before, after)
-    routines = list(map(Hooks(), lower(scheduled, menu)))
     return link(routines, backend, keccak)

@@ -102,8 +102,8 @@ class Arithmetic:
         fits = bool(general) and factor <= general[0].inputs[1].bound
         is_short_sum = factor.bit_length() + factor.bit_count() - 2 <= LONGEST_SUM
         special = ops.Linear(((factor,),))
-        wanted = self.is_hot and (self.menu.profile.fuse or not (fits or is_short_sum))
-        if self.menu.take_special(special, (FE,), wanted):
+        is_better = (self.is_hot and self.menu.profile.fuse) or not (fits or is_short_sum)
+        if is_better and self.menu.take_special(special, (FE,), self.is_hot):
             return self._element(special, x)
         if fits:
             return self._element(ops.MulSmall(), x, self.constant(SMALL, factor))

@@ -1,4 +1,4 @@
-"""Lowers scheduled graphs to routines: kernels by range, then a plan, then addresses."""
+"""Lowers graphs to routines: an order, then kernels by range and a plan, then addresses."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from kummergen.field import Field
 from kummergen.ir import routine as steps
 from kummergen.ir.graph import SMALL, Call, Graph, reachable
 from kummergen.ir.routine import Address, Argument, Local, Move, Parameter, Routine, Shared, Slot
-from kummergen.passes.edit import HOT, run_counts
+from kummergen.passes.edit import run_counts
 from kummergen.passes.menu import Menu
 from kummergen.passes.plan import Action, At, Copy, Enter, Place, Turns, Use, Variable
 from kummergen.passes.planner import Planner
-from kummergen.passes.ranges import choose_kernels
-from kummergen.passes.slots import Layout, assign_slots, reach
+from kummergen.passes.schedule import Scheduler
+from kummergen.passes.slots import Layout, cost, layouts, reach
 
 
 def lower(entries: Sequence[Graph], menu: Menu) -> list[Routine]:
@@ -24,18 +24,22 @@ def lower(entries: Sequence[Graph], menu: Menu) -> list[Routine]:
     runs, graphs = run_counts(entries), list(reachable(entries))
     called = {n.op.graph for graph in graphs for n in graph.nodes if isinstance(n.op, Call)}
     routines: dict[Graph, Routine] = {}
+    scheduler, scheduled = Scheduler(menu.field), dict[Graph, Graph]()
     below: dict[str, int] = {}
     names: Counter[str] = Counter()
     for graph in graphs:
         if graph not in called and graph not in entries:
             continue
-        planner = Planner(menu, lambda g: choose_kernels(g, menu, runs[g] >= HOT), routines)
-        plan = planner.subroutine(graph) if graph in called else planner.entry(graph)
-        layout = assign_slots(plan, below)
+        options = []
+        for ordered in scheduler.candidates(graph, scheduled):
+            planner = Planner(menu, routines, runs[graph])
+            plan = planner.subroutine(ordered) if graph in called else planner.entry(ordered)
+            options += [(ordered, plan, layout) for layout in layouts(plan)]
+        ordered, plan, layout = min(options, key=lambda option: cost(option[1], option[2], below))
         frame = _Frame(layout, menu.field)
         routine = Routine(
             name=_private_name(graph, names) if graph in called else graph.name,
-            graph=graph,
+            graph=ordered,
             steps=frame.steps(plan.actions),
             frame=frame.size,
             shared=layout.shared * menu.field.size,
@@ -44,7 +48,8 @@ def lower(entries: Sequence[Graph], menu: Menu) -> list[Routine]:
             parameters=None if graph in called else _parameters(graph),
             runs=runs[graph],
         )
-        routines[graph], below[routine.name] = routine, reach(plan, layout, below) - layout.shared
+        scheduled[graph], routines[ordered] = ordered, routine
+        below[routine.name] = reach(plan, layout, below) - layout.shared
     return list(routines.values())
 
 

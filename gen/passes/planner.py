@@ -4,7 +4,7 @@ slot assignment then removes the copies that it can."""
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from kummergen.ir import ops
@@ -12,22 +12,18 @@ from kummergen.ir.graph import BIT, FE, SMALL, Call, Graph, Kind, Loop, Node, Or
 from kummergen.ir.routine import Argument, Flash, Routine
 from kummergen.machine.code import Data
 from kummergen.machine.kernel import InMemory, Kernel
-from kummergen.passes.edit import use_counts
+from kummergen.passes.edit import HOT, use_counts
 from kummergen.passes.menu import Menu
 from kummergen.passes.plan import At, Block, Copy, Enter, Place, Plan, Turns, Use, Variable
+from kummergen.passes.ranges import choose_kernels
 
 Held = Variable | Argument | int  # where a value is now; an int is a constant
 
 
 class Planner:
-    def __init__(
-        self,
-        menu: Menu,
-        kernels: Callable[[Graph], Mapping[Node, Kernel]],
-        routines: Mapping[Graph, Routine],
-    ) -> None:
+    def __init__(self, menu: Menu, routines: Mapping[Graph, Routine], runs: int) -> None:
         self.field, self.reads_flash = menu.field, menu.backend.reads_flash
-        self.kernels, self.routines = kernels, routines
+        self.menu, self.routines, self.runs = menu, routines, runs
         self.plan = Plan()
         self.actions = self.plan.actions
         self.held: dict[Value, Held] = {}
@@ -127,7 +123,7 @@ class Planner:
             self.held[value] = self._copy_of(value, origin)
 
     def _nodes(self, graph: Graph, nodes: Sequence[Node]) -> None:
-        kernels = self.kernels(graph)
+        kernels = choose_kernels(graph, self.menu, self.runs >= HOT)
         for node in nodes:
             match node.op:
                 case ops.Constant(value):
@@ -172,7 +168,9 @@ class Planner:
         counter = self.held[body.inputs[0]] = self._variable(SMALL)
         outside, self.actions = self.actions, []
         self._bind(body.inputs[1 : 1 + count], carried, origin)
+        self.runs *= loop.count
         self._nodes(body, body.nodes)
+        self.runs //= loop.count
         for output, variable in zip(body.outputs, carried):
             self._put(output, variable, origin)
         outside.append(Turns(counter, loop.high, loop.low, tuple(self.actions), origin))

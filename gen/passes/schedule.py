@@ -5,13 +5,13 @@ from __future__ import annotations
 import heapq
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from kummergen.errors import InputError
 from kummergen.field import Field
 from kummergen.ir import ops
-from kummergen.ir.graph import Graph, Node, Value, inner_graph
+from kummergen.ir.graph import Call, Graph, Loop, Node, Value, inner_graph
 from kummergen.machine.code import ENTRY
 
 MOST_ALIVE = 16 * 1024
@@ -26,27 +26,41 @@ class Scheduler:
         self.field = field
         self.peaks: dict[Graph, int] = {}
 
-    def __call__(self, graph: Graph, runs: int) -> Graph:
-        stored = {
-            r for node in graph.nodes if isinstance(node.op, ops.Constant) for r in node.results
-        }
-        if graph.name.startswith(ENTRY):
-            stored.update(graph.inputs)
-        values = [*graph.inputs, *(result for node in graph.nodes for result in node.results)]
-        sizes = {v: 0 if v in stored else self.field.size_of(v.kind) for v in values}
-        constants = [node for node in graph.nodes if isinstance(node.op, ops.Constant)]
-        nodes = [node for node in graph.nodes if not isinstance(node.op, ops.Constant)]
-        problem = _Problem(graph, nodes, sizes, self.peaks)
-        best = min((nodes, problem.greedy(), problem.on_demand()), key=problem.cost)
-        if len(nodes) <= SEARCHED:
-            best = problem.improved(best)
-        result = replace(graph, nodes=(*constants, *best))
-        peak = self.peaks[result] = problem.cost(best)[0]
-        if peak > MOST_ALIVE:
+    def candidates(self, graph: Graph, callees: Mapping[Graph, Graph]) -> list[Graph]:
+        """The graph and its loops in a few good orders, calling the graphs in `callees`.
+
+        Fewest values alive is not always best, because kernels want some of them side by side.
+        """
+        orders: list[Callable[[_Problem], list[Node]]] = [_Problem.leanest]
+        if len(graph.nodes) <= SEARCHED:
+            orders += [_Problem.in_lockstep, _Problem.greedy]
+        graphs = [self._ordered(graph, order, callees) for order in orders]
+        if (peak := self.peaks[graphs[0]]) > MOST_ALIVE:
             raise InputError(
                 f"{graph.origin}: the values alive at once take {peak:,} bytes of RAM, "
                 f"and the limit is {MOST_ALIVE:,}: keep fewer"
             )
+        return graphs
+
+    def _ordered(
+        self, graph: Graph, order: Callable[[_Problem], list[Node]], callees: Mapping[Graph, Graph]
+    ) -> Graph:
+        constants, nodes = list[Node](), list[Node]()
+        for node in graph.nodes:
+            op = node.op
+            if isinstance(op, Loop):
+                op = replace(op, body=self._ordered(op.body, order, callees))
+            elif isinstance(op, Call):
+                op = Call(callees[op.graph])
+            (constants if isinstance(op, ops.Constant) else nodes).append(replace(node, op=op))
+        sizes = {v: self.field.size_of(v.kind) for node in nodes for v in node.results}
+        is_fetched = graph.name.startswith(ENTRY)  # each input only when it is needed
+        sizes |= {v: 0 if is_fetched else self.field.size_of(v.kind) for v in graph.inputs}
+        sizes |= {node.results[0]: 0 for node in constants}
+        problem = _Problem(graph, nodes, sizes, self.peaks)
+        ordered = order(problem)
+        result = replace(graph, nodes=(*constants, *ordered))
+        self.peaks[result] = problem.cost(ordered)[0]
         return result
 
 
@@ -104,9 +118,21 @@ class _Problem:
                 done[stack.pop()] = None
         return list(done)
 
-    def greedy(self) -> list[Node]:
+    def in_lockstep(self) -> list[Node]:
+        """Greedy, with independent chains of work advancing side by side."""
+        depth: dict[Node, int] = {}
+        for node in self.nodes:
+            depth[node] = 1 + max((depth[maker] for maker in self._makers(node)), default=0)
+        return self.greedy(sorted(self.nodes, key=depth.__getitem__))
+
+    def leanest(self) -> list[Node]:
+        best = min((list(self.nodes), self.greedy(), self.on_demand()), key=self.cost)
+        return self.improved(best) if len(best) <= SEARCHED else best
+
+    def greedy(self, start: Sequence[Node] = ()) -> list[Node]:
         """As written, but a node that frees as much as it takes goes as soon as it can."""
-        position = {node: n for n, node in enumerate(self.nodes)}
+        nodes = start or self.nodes
+        position = {node: n for n, node in enumerate(nodes)}
         waiting = {node: len(self._makers(node)) for node in self.nodes}
         left, done, ready = dict(self.uses), dict[Node, None](), list[tuple[bool, int]]()
 
@@ -118,7 +144,7 @@ class _Problem:
         for node in self.nodes:
             offer(node)
         while ready:
-            node = self.nodes[heapq.heappop(ready)[1]]
+            node = nodes[heapq.heappop(ready)[1]]
             if node in done:
                 continue
             done[node] = None

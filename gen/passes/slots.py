@@ -197,20 +197,21 @@ def reach(plan: Plan, layout: Layout, below: dict[str, int]) -> int:
     return max([layout.depth, *(below[c.routine.name] - layout.cells[c.area] for c in calls)])
 
 
-def assign_slots(plan: Plan, below: dict[str, int]) -> Layout:
+def cost(plan: Plan, layout: Layout, below: dict[str, int]) -> int:
+    """Stack and copies, weighed against each other."""
+    moves = sum(
+        runs
+        for action, runs in walk(plan.actions)
+        if isinstance(action, Copy)
+        and isinstance(action.source, At)
+        and isinstance(action.destination, At)
+        and layout.cells.get(action.source.variable)
+        != layout.cells.get(action.destination.variable)
+    )
+    return MOVES_A_CELL * reach(plan, layout, below) + moves
+
+
+def layouts(plan: Plan) -> list[Layout]:
     times = lifetimes(plan)
-
-    def cost(layout: Layout) -> int:
-        moves = sum(
-            runs
-            for action, runs in walk(plan.actions)
-            if isinstance(action, Copy)
-            and isinstance(action.source, At)
-            and isinstance(action.destination, At)
-            and layout.cells.get(action.source.variable)
-            != layout.cells.get(action.destination.variable)
-        )
-        return MOVES_A_CELL * reach(plan, layout, below) + moves
-
-    layouts = [_layout(plan, times, daring) for daring in ((2, 1, 0) if times.calls else (0,))]
-    return min((layout for layout in layouts if layout), key=cost)
+    tries = (_layout(plan, times, daring) for daring in ((2, 1, 0) if times.calls else (0,)))
+    return [layout for layout in tries if layout]
