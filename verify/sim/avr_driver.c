@@ -1,11 +1,13 @@
 /* Steps libsimavr, and decodes just enough to see each instruction's data address. */
 #include <simavr/sim_avr.h>
+#include <simavr/sim_core.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "driver.h"
 
 #define NONE UINT32_MAX
+#define ERASED 0xFFFF
 #define FLASH_SPACE 0x1000000u
 
 struct sim {
@@ -120,6 +122,7 @@ enum status sim_run(struct sim *sim, struct run *run)
     int sp_is_torn = 0; /* between the two writes of its update, SP means nothing */
     int was_enabled = 0; /* interrupts wait one more instruction after they are enabled */
     avr->state = cpu_Running;
+    avr->run_cycle_count = 1; /* one instruction at a time */
     for (;; run->steps++) {
         uint32_t sp = word_at(avr->data + R_SPL);
         if (!sp_is_torn && sp < run->lowest_sp)
@@ -148,7 +151,13 @@ enum status sim_run(struct sim *sim, struct run *run)
         was_enabled = avr->sreg[S_I];
         if (writes_half_of_sp(opcode))
             sp_is_torn = !sp_is_torn;
-        if (opcode == 0xFFFF || avr_run(avr) != cpu_Running) /* erased flash, or a crash */
+        if (opcode == ERASED)
+            return BAD_INSTRUCTION;
+        if (avr->cycle_timers.timer || avr->interrupt_state)
+            avr_run(avr);
+        else /* quicker, when no peripheral has anything to do */
+            avr->pc = avr_run_one(avr);
+        if (avr->state != cpu_Running)
             return BAD_INSTRUCTION;
     }
 }

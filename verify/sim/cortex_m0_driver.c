@@ -120,14 +120,40 @@ static void on_instruction(uc_engine *engine, uint64_t pc, uint32_t size, void *
     }
 }
 
-static void on_access(uc_engine *engine, uc_mem_type type, uint64_t address, int size,
-                      int64_t value, void *context)
+static void on_flash_read(uc_engine *engine, uc_mem_type type, uint64_t address, int size,
+                          int64_t value, void *context)
 {
-    struct sim *sim = context;
-    struct run *run = sim->run;
     (void)engine, (void)type, (void)size, (void)value;
+    record_address(((struct sim *)context)->run, address);
+}
+
+/* RAM is mapped as a device: that is much quicker than hooking Unicorn's own. */
+static uint8_t *touch_ram(struct sim *sim, uint64_t offset)
+{
+    struct run *run = sim->run;
+    uint64_t address = RAM_START + offset;
     record_address(run, address);
     run->below_stack += address >= run->floor && address < sim->sp && !is_push(sim->opcode);
+    return sim->ram + offset;
+}
+
+static uint64_t read_ram(uc_engine *engine, uint64_t offset, unsigned size, void *context)
+{
+    const uint8_t *bytes = touch_ram(context, offset);
+    uint64_t value = 0;
+    (void)engine;
+    while (size--)
+        value = value << 8 | bytes[size];
+    return value;
+}
+
+static void write_ram(uc_engine *engine, uint64_t offset, unsigned size, uint64_t value,
+                      void *context)
+{
+    uint8_t *bytes = touch_ram(context, offset);
+    (void)engine;
+    for (; size--; value >>= 8)
+        *bytes++ = (uint8_t)value;
 }
 
 struct sim *sim_open(const char *part)
@@ -148,10 +174,9 @@ struct sim *sim_open(const char *part)
     uc_ctl_set_cpu_model(sim->engine, UC_CPU_ARM_CORTEX_M0);
     uc_ctl_set_tcg_buffer_size(sim->engine, 64u << 20);
     uc_mem_map_ptr(sim->engine, 0, FLASH_SIZE, UC_PROT_READ | UC_PROT_EXEC, sim->flash);
-    uc_mem_map_ptr(sim->engine, RAM_START, RAM_SIZE, UC_PROT_READ | UC_PROT_WRITE, sim->ram);
+    uc_mmio_map(sim->engine, RAM_START, RAM_SIZE, read_ram, sim, write_ram, sim);
     uc_hook_add(sim->engine, &hook, UC_HOOK_CODE, (void *)on_instruction, sim, 1, 0);
-    uc_hook_add(sim->engine, &hook, UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, (void *)on_access,
-                sim, 1, 0);
+    uc_hook_add(sim->engine, &hook, UC_HOOK_MEM_READ, (void *)on_flash_read, sim, 0, FLASH_SIZE);
     return sim;
 }
 

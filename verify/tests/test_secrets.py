@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import pytest
-from builds import each_core, each_profile, files_of, machine_for
+from builds import built, each_core, each_profile, files_of, machine_for
 from known_answers import DH, SIGN
 
+from kummergen.verify.linked import check_c_layer
 from kummergen.verify.model.jacobian import N
 from kummergen.verify.sim import Buffer, link, load
 
@@ -55,6 +56,14 @@ def test_nothing_shows_at_any_optimisation_level(target, profile, level):
         assert first.buffers != second.buffers
         assert first.digest == second.digest, name
         assert first.residue == second.residue, name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O3", "-Os -flto"])
+@each_core
+def test_no_compiler_turns_a_mask_into_a_branch(target, level):
+    """By taint tracking, and so for every secret. The C layer is the same in both profiles."""
+    check_c_layer(built(target), files_of(target), flags=level.split())
 
 
 @pytest.mark.parametrize(
