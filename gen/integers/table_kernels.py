@@ -77,7 +77,7 @@ def table_data(op: TableEntry, field: Field) -> Data:
     return Data(f"table_{sha256(content).hexdigest()[:8]}", content, summary)
 
 
-def _open_table(draft: Draft, op: TableEntry, data: Data) -> tuple[Pointer, Number]:
+def open_table(draft: Draft, op: TableEntry, data: Data) -> tuple[Pointer, Number]:
     """Declares the ports, and gives the table's start and the entry's number."""
     m = draft.m
     table = draft.receive(SMALL, len(op.tables) - 1, public=True)
@@ -96,7 +96,7 @@ def scan_kernel(backend: Backend, op: TableEntry) -> Kernel:
     offsets = range(0, size, backend.field.word)
     choice = backend.choices.pick("table_scan.unroll", len(ENTRIES_A_TURN))
     unroll = min(op.entries, ENTRIES_A_TURN[choice])
-    table, entry = _open_table(draft, op, data)
+    table, entry = open_table(draft, op, data)
     with words.repeat(op.coordinates):
         found = [words.variable(0) for _ in offsets]
         ahead = words.variable(draft.m.word(entry))
@@ -118,7 +118,7 @@ def scan_kernel(backend: Backend, op: TableEntry) -> Kernel:
 def fetch_kernel(backend: Backend, op: TableEntry) -> Kernel:
     draft, data = Draft(backend, 2), table_data(op, backend.field)
     words, out, size = draft.words, draft.pointers[0], backend.field.size
-    table, entry = _open_table(draft, op, data)
+    table, entry = open_table(draft, op, data)
     _advance(draft, table, multiply_add(draft.m, entry, draft.m.constant(size)))
     with words.repeat(op.coordinates):
         for offset in range(0, size, backend.field.word):

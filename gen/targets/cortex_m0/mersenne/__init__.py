@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from kummergen.integers.ops import TableEntry
 from kummergen.ir import ops
 from kummergen.ir.graph import Op
 from kummergen.machine.kernel import Kernel
 from kummergen.targets.base import Backend
-from kummergen.targets.cortex_m0.mersenne import hadamard, multiply, square, sums
+from kummergen.targets.cortex_m0.mersenne import hadamard, multiply, scan, square, sums
 
 
 def mersenne_kernels(backend: Backend, op: Op) -> Sequence[Kernel]:
@@ -32,4 +33,6 @@ def mersenne_kernels(backend: Backend, op: Op) -> Sequence[Kernel]:
             return [sums.subtract(backend)]
         case ops.Linear(rows) if factors := ops.hadamard_factors(rows):
             return hadamard.hadamards(backend, op, factors)
+        case TableEntry(secret=True):
+            return [scan.scan(backend, op)]
     return []

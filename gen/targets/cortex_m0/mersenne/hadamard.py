@@ -21,7 +21,8 @@ FACTORS_LIMIT = 1 << 14  # on the sum of their sizes, so that a biased column fi
 def hadamards(backend: Backend, op: Op, factors: Sequence[int]) -> list[Kernel]:
     if op == HADAMARD:
         plain = _Plain(backend)
-        plain.build(is_looped=not backend.profile.inline)
+        is_unusual = bool(backend.choices.pick("fe_hadamard.form", 2))
+        plain.build(is_looped=backend.profile.inline == is_unusual)
         return [plain.finish("fe_hadamard", "the Hadamard transform", op)]
     if backend.profile.fuse and all(factors) and sum(map(abs, factors)) < FACTORS_LIMIT:
         scaled = _Scaled(backend)

@@ -47,9 +47,13 @@ def select_square(backend: Backend) -> Kernel:
     draft.declare(1, 2)
     draft.push_with_link(out)
     w.note("select")
-    is_clear, _ = w.subtract(bit, 1)
-    pairs = zip(draft.load_element(a, last=True), draft.stream_element(b))
-    draft.build([w.narrow(w.xor(x, w.and_(w.xor(y, x), is_clear)), x.bound) for x, y in pairs])
+    # Either may stream past the other; they differ in how the registers fall out.
+    if backend.choices.pick("fe_select_square.streamed", 2):
+        (mask, _), held, streamed = w.subtract(bit, 1), a, b
+    else:
+        (mask, _), held, streamed = w.subtract(0, bit), b, a
+    pairs = zip(draft.load_element(held, last=True), draft.stream_element(streamed))
+    draft.build([w.narrow(w.xor(x, w.and_(w.xor(y, x), mask)), x.bound) for x, y in pairs])
     summary = "the square of b if a is 1, else of c"
     return draft.finish("fe_select_square", summary, SelectSquare(), ((0, 1), (0, 2)))
 

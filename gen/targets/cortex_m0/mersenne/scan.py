@@ -1,0 +1,34 @@
+"""The masked scan of a table of four-word elements, at under four cycles a word."""
+
+from __future__ import annotations
+
+from kummergen.integers.ops import TableEntry
+from kummergen.integers.table_kernels import open_table, table_data
+from kummergen.machine.kernel import Kernel
+from kummergen.targets.base import Backend
+from kummergen.targets.cortex_m0 import isa
+from kummergen.targets.cortex_m0.mersenne.element import WORDS, ElementDraft
+
+ENTRIES_A_TURN = (8, 16, 32, 4, 2)
+
+
+def scan(backend: Backend, op: TableEntry) -> Kernel:
+    """All entries but one are masked to zero, so `add` can gather them in high registers."""
+    draft, data = ElementDraft(backend, 2), table_data(op, backend.field)
+    w = draft.words
+    choice = backend.choices.pick("table_scan.unroll", len(ENTRIES_A_TURN))
+    unroll = min(op.entries, ENTRIES_A_TURN[choice])
+    table, entry = open_table(draft, op, data)
+    with w.repeat(op.coordinates):
+        zero = w.constant(0)
+        found = [draft.park(zero) for _ in range(WORDS)]
+        ahead = w.variable(draft.m.word(entry))
+        with w.repeat(op.entries // unroll):
+            for _ in range(unroll):
+                fewer, is_here = w.subtract(ahead, 1)
+                w.assign(ahead, fewer)
+                mask = w.carry_mask(is_here)
+                for total, word in zip(found, draft.load_element(table)):
+                    w.emit(isa.ADD, total.register, w.and_(word, mask).register)
+        draft.store_many(draft.pointers[0], [draft.low(word) for word in found])
+    return draft.finish(f"{data.name}_scan", "a secret entry, by masks over the whole table", op)
