@@ -90,7 +90,7 @@ class Arithmetic:
     def _negated(self, x: Value) -> Value:
         if x in self.maker and self.maker[x].op == ops.SUBTRACT:
             return self._element(ops.SUBTRACT, *reversed(self.maker[x].args))
-        if self.menu.take_special(ops.NEGATE, (FE,), self.is_hot):
+        if self.menu.take_special(ops.NEGATE, (FE,), self.is_hot or self.menu.profile.fuse):
             return self._element(ops.NEGATE, x)
         return self._element(ops.SUBTRACT, self.constant(FE, 0), x)
 

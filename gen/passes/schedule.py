@@ -17,6 +17,7 @@ from kummergen.machine.code import ENTRY
 MOST_ALIVE = 16 * 1024
 SEARCHED = 500  # graphs of up to this many nodes are also improved by trial
 TRIALS_A_NODE = 12
+COPY_WEIGHT = 2
 
 
 class Scheduler:
@@ -43,13 +44,17 @@ class Scheduler:
         return graphs
 
     def _ordered(
-        self, graph: Graph, order: Callable[[_Problem], list[Node]], callees: Mapping[Graph, Graph]
+        self,
+        graph: Graph,
+        order: Callable[[_Problem], list[Node]],
+        callees: Mapping[Graph, Graph],
+        is_body: bool = False,
     ) -> Graph:
         constants, nodes = list[Node](), list[Node]()
         for node in graph.nodes:
             op = node.op
             if isinstance(op, Loop):
-                op = replace(op, body=self._ordered(op.body, order, callees))
+                op = replace(op, body=self._ordered(op.body, order, callees, True))
             elif isinstance(op, Call):
                 op = Call(callees[op.graph])
             (constants if isinstance(op, ops.Constant) else nodes).append(replace(node, op=op))
@@ -57,10 +62,11 @@ class Scheduler:
         is_fetched = graph.name.startswith(ENTRY)  # each input only when it is needed
         sizes |= {v: 0 if is_fetched else self.field.size_of(v.kind) for v in graph.inputs}
         sizes |= {node.results[0]: 0 for node in constants}
-        problem = _Problem(graph, nodes, sizes, self.peaks)
+        carried = list(zip(graph.inputs[1:], graph.outputs)) if is_body else []
+        problem = _Problem(graph, nodes, sizes, self.peaks, carried)
         ordered = order(problem)
         result = replace(graph, nodes=(*constants, *ordered))
-        self.peaks[result] = problem.cost(ordered)[0]
+        self.peaks[result] = max(problem.heights(ordered))
         return result
 
 
@@ -71,8 +77,10 @@ class _Problem:
         nodes: Sequence[Node],
         sizes: Mapping[Value, int],
         peaks: Mapping[Graph, int],
+        carried: Sequence[tuple[Value, Value]],
     ) -> None:
         self.graph, self.nodes, self.sizes = graph, nodes, sizes
+        self.carried = carried
         self.maker = {result: node for node in nodes for result in node.results}
         self.args = {node: list(dict.fromkeys(node.args)) for node in nodes}
         self.users: dict[Value, list[Node]] = defaultdict(list)
@@ -87,7 +95,7 @@ class _Problem:
             for node in nodes
         }
 
-    def _heights(self, order: Sequence[Node]) -> Iterator[int]:
+    def heights(self, order: Sequence[Node]) -> Iterator[int]:
         left, sizes = dict(self.uses), self.sizes
         live = sum(sizes[value] for value in self.graph.inputs if value in left)
         yield live
@@ -100,9 +108,16 @@ class _Problem:
             live += self.made[node]
 
     def cost(self, order: Sequence[Node]) -> tuple[int, int]:
-        """The most bytes alive, and for how many steps."""
-        heights = list(self._heights(order))
-        return max(heights), heights.count(max(heights))
+        """The most bytes alive, and for how many steps. A loop's next value costs a copy, and
+        so counts too, if it is made while the last one is still needed."""
+        heights, position = list(self.heights(order)), {node: n for n, node in enumerate(order)}
+        copies = sum(
+            COPY_WEIGHT * self.sizes[last]
+            for last, following in self.carried
+            if following in self.maker
+            and any(position[user] > position[self.maker[following]] for user in self.users[last])
+        )
+        return max(heights) + copies, heights.count(max(heights))
 
     def _makers(self, node: Node) -> list[Node]:
         return list(dict.fromkeys(self.maker[arg] for arg in node.args if arg in self.maker))
@@ -126,7 +141,8 @@ class _Problem:
         return self.greedy(sorted(self.nodes, key=depth.__getitem__))
 
     def leanest(self) -> list[Node]:
-        best = min((list(self.nodes), self.greedy(), self.on_demand()), key=self.cost)
+        starts = (list(self.nodes), self.greedy(), self.on_demand(), self.in_lockstep())
+        best = min(starts, key=self.cost)
         return self.improved(best) if len(best) <= SEARCHED else best
 
     def greedy(self, start: Sequence[Node] = ()) -> list[Node]:

@@ -131,11 +131,14 @@ def _shifts(cluster: Cluster, shared: int) -> Iterator[int]:
             yield top - high
 
 
-def _pack(clusters: Iterable[Cluster], times: Lifetimes) -> tuple[Cluster, int] | None:
+def _pack(clusters: Iterable[Cluster], times: Lifetimes, plan: Plan) -> tuple[Cluster, int] | None:
+    # Arguments rise in the order of their declaration, so one call's results often suit the next.
+    ports = {port: n for n, port in enumerate((*plan.outputs, *plan.inputs))}
+
     def rank(cluster: Cluster) -> tuple[int, int, int]:
         first = min(stay[0] for _, stay in cluster.stays())
         if cluster.is_shared:
-            return 0, -len(cluster.cells), first
+            return 0, -len(cluster.cells), -max(ports.get(member, 0) for member in cluster.members)
         if cluster.calls:
             return 2, min(times.calls[area] for area in cluster.calls), 0
         if cluster.outlives_call:
@@ -185,7 +188,7 @@ def _layout(plan: Plan, times: Lifetimes, daring: int) -> Layout | None:
             words.absorb(cluster, next(n for n in count() if words.has_room(cluster, n)))
         else:
             large.append(cluster)
-    if (packed := _pack(large, times)) is None:
+    if (packed := _pack(large, times, plan)) is None:
         return None
     frame, shared = packed
     return Layout(frame.members, words.members, shared, -min(frame.cells, default=0))

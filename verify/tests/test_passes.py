@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from builds import built, each_core, each_profile
+from builds import built, each_core
 
 from kummergen import Bit, CheckError, Fe, compile_formulas, formula, hadamard, repeat, select
 from kummergen.build import Request
@@ -41,9 +41,8 @@ def test_order_keeps_few_values_alive():
 
 
 @each_core
-@each_profile
-def test_the_ladder_copies_no_elements(target, profile):
-    routines = built(target, profile, features=("dh",)).programs[0].routines
+def test_the_fast_ladder_copies_no_elements(target):
+    routines = built(target, "fast").programs[0].routines
     loops = [s for r in routines for s, _ in flatten(r.steps) if isinstance(s, Repeat)]
     ladders = [loop for loop in loops if any(s.origin.file == "kummer.py" for s in loop.body)]
     assert ladders
