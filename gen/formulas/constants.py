@@ -68,16 +68,15 @@ def derive_surface(prime: int, theta: Sequence[int]) -> Surface:
 
     # H makes x^2 + y^2 + z^2 + t^2 - F(xt + yz) - G(xz + yt) - K(xy + zt) a sum of squares.
     weights = [divide(x, 8, prime) for x in transform((2, -K, -G, -F), prime)]
-    quadric = simplest(weights, prime)
-    scale = next(divide(new, old, prime) for new, old in zip(quadric, weights) if old)
+    pivot = next(filter(None, weights))
     return Surface(
         prime=prime,
         theta=simplest(theta, prime),
         dual=simplest(dual, prime),
         inverse_theta=simplest([divide(1, x, prime) for x in theta], prime),
         inverse_dual=simplest([divide(1, x, prime) for x in dual], prime),
-        quadric=quadric,
-        product_factor=E * scale**2 % prime,
+        quadric=tuple(divide(x, pivot, prime) for x in weights),
+        product_factor=divide(E, pivot**2, prime),
     )
 
 

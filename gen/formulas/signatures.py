@@ -66,12 +66,12 @@ class Signatures:
     @formula
     def core_commitment(self, s: Bytes32, h: Bytes16, public: Bytes32) -> tuple[Bytes32, Bit, Bit]:
         """compress([s]G + [h]Q), whether all went well, and whether the key was usable."""
+        sG, no_sG = self._base_multiple(s, secret=False)
         Q, no_key = self.decompression.decompress(public)
         base = wrap(self.jacobian.project(Q))
         bad_key = no_key | base[0].is_zero()
         rung = self.kummer.climb(self.kummer.ground(base), h, base, 8 * len(h) - 1, 0)
         hQ, no_hQ = self.descend(Q, rung)
-        sG, no_sG = self._base_multiple(s, secret=False)
         T, no_sum = self.jacobian.add(sG, hQ)
         failed = bad_key | no_hQ | no_sG | no_sum
         return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key
