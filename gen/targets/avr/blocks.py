@@ -35,7 +35,7 @@ def product(
 def square(
     code: Arithmetic, a: Sequence[Register], addend: Sequence[Register] = ()
 ) -> list[Register]:
-    """a * a + 2 * addend, for an even length. The addend is as long as a, or empty."""
+    """a * a + 2 * addend. The addend is as long as a, or empty."""
     length, total = len(a), dict(enumerate(addend))
     # Rows pair up so that each pair's last product lands on two new bytes.
     for first in range(0 if addend else -1, length - 1, 2):
@@ -54,4 +54,6 @@ def square(
         span = range(2 * i - len(held), 2 * i + 2)
         code.add([*(total[p] for p in span), *following[:1]], [*held, *code.multiply(a[i], a[i])])
         held = following
+    if held:
+        code.add([total[2 * length - 2], total[2 * length - 1]], held)
     return [total[p] for p in range(2 * length)]

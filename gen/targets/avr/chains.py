@@ -11,7 +11,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 
 from kummergen.machine.code import Code, Instruction, Opcode, Register, Role, Symbol, Virtual
 from kummergen.targets.avr import isa
@@ -97,7 +98,7 @@ class Arithmetic(Listing):
         return replace(kernel_code(name, summary, self.instructions), stack=self.deepest)
 
     def call_with(self, name: str, takes: Sequence[Register], gives: Sequence[Register]) -> None:
-        """Calls a helper that destroys every register but X."""
+        """Calls a helper, after which no virtual register may be used."""
         roles = [Role(reads=True, allowed=isa.ANY)] * len(takes)
         roles += [Role(writes=True, allowed=isa.ANY)] * len(gives)
         opcode = replace(isa.CALL, roles=(*isa.CALL.roles, *roles), writes_flags="CZT")
@@ -142,6 +143,20 @@ class Arithmetic(Listing):
         """In the order in which they were pushed."""
         return list(self.pops(count))[::-1]
 
+    def poppers(self, count: int) -> list[Factor]:
+        """Bytes that stay on the stack until they, or deeper ones, are needed."""
+        source, popped = self.pops(count), list[Register]()
+
+        def byte(n: int) -> Register:
+            popped.extend(islice(source, max(0, n + 1 - len(popped))))
+            return popped[n]
+
+        return [partial(byte, n) for n in range(count)]
+
+    def restore(self, *registers: Register) -> None:
+        self.each(isa.POP, registers[::-1])
+        self.depth -= len(registers)
+
     def each(self, opcode: Opcode, x: Sequence[Register], *operands: Register) -> None:
         for register in x:
             self.emit(opcode, register, *operands)
@@ -171,6 +186,10 @@ class Arithmetic(Listing):
         register = self.new(isa.CLR)
         self.emit(isa.ROL, register)
         return register
+
+    def sign_mask(self, byte: Register) -> Register:
+        self.emit(isa.LSL, self.new(isa.MOV, byte))
+        return self.new(isa.CARRY_MASK)
 
     def distance(self, x: Sequence[Register], y: Iterator[Register]) -> Register:
         """x = |x - y|. Gives a mask that is set if x was the smaller."""

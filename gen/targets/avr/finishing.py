@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from kummergen.machine.allocate import allocate
-from kummergen.machine.code import LABEL, Code, Instruction, Label, Part, Physical, Register
+from kummergen.machine.code import LABEL, Code, Instruction, Label, Physical, Register
 from kummergen.machine.registers import RegisterFile, Spilling
 from kummergen.targets.avr import isa
 from kummergen.targets.avr.isa import R, Y
@@ -37,9 +37,12 @@ def kernel_code(
     live_out: Iterable[int] = (),
     scratch: int = 0,
     may_spill: bool = False,
-    part: Part = "field",
+    opening: Sequence[Instruction] = (),
 ) -> Code:
-    """`body` finds `scratch` bytes at SP + 1. If it may spill, it must leave Y alone."""
+    """`body` finds `scratch` bytes at SP + 1. If it may spill, it must leave Y alone.
+
+    `opening`, on physical registers, runs before it inside the frame.
+    """
     results, spilling = tuple(live_out), Spilling(_store_slot, _load_slot) if may_spill else None
     usable = tuple(n for n in PREFERENCE if not may_spill or R[n] not in Y)
     allocation = allocate(body, RegisterFile(usable, spilling), results)
@@ -50,10 +53,11 @@ def kernel_code(
     code.note = "open the frame"
     if frame:
         code.move_sp(-frame, _SPARE)
+    code.instructions += [replace(i, depth=i.depth + frame) if i.callee else i for i in opening]
     if may_spill:
         code.emit(isa.MOVW, *DISPLACED_Y, *Y)
     if allocation.slots:
-        code.emit(isa.MOVW, *Y, *_SPARE)
+        code.read_sp(Y)
         code.add_constant(Y, scratch)
     placed = pair_moves(allocation.instructions)
     code.instructions += _reach_slots(placed) if allocation.slots > isa.REACH else placed
@@ -61,9 +65,9 @@ def kernel_code(
     if frame:
         code.move_sp(frame, _SPARE)
     code.emit(isa.RET)
-    stack = frame + isa.RETURN_SIZE
+    stack = frame + max([isa.RETURN_SIZE, *(i.depth for i in opening)])
     final = reach_labels(code.instructions)
-    return Code(name, part, summary, final, stack, allocation.spills, virtual=tuple(body))
+    return Code(name, "field", summary, final, stack, allocation.spills, virtual=tuple(body))
 
 
 def _reach_slots(program: Sequence[Instruction]) -> list[Instruction]:

@@ -145,14 +145,11 @@ def _fold(code: Arithmetic, low: Sequence[Register], high: Sequence[Register]) -
     sign = code.new(isa.CARRY_MASK)
     code.emit(isa.LSR, body[-1])
     code.add(low, [excess, *[sign] * len(body)])
-    code.emit(isa.LSL, code.new(isa.MOV, low[-1]))
-    sign = code.new(isa.CARRY_MASK)
+    sign = code.sign_mask(low[-1])
     code.add(body[:-2], [low[-1], *[sign] * len(body)])
     code.emit(isa.INC, sign)
     code.add(body[-2:], [sign], carry=True)
-    for register in reversed(X):
-        code.emit(isa.POP, register)
-    code.depth -= len(X)
+    code.restore(*X)
     return [*low[:-1], *body]
 
 

@@ -8,12 +8,12 @@ from dataclasses import replace
 from itertools import pairwise
 
 from kummergen.ir.graph import Op
-from kummergen.machine.code import Data, Instruction, Opcode, Operand, Register, Virtual
+from kummergen.machine.code import Code, Data, Instruction, Opcode, Operand, Register, Virtual
 from kummergen.machine.kernel import InRegisters, Kernel, Port
 from kummergen.machine.liveness import liveness
 from kummergen.machine.registers import OutOfRegistersError
-from kummergen.machine.words import Carry, Pointer, Term, Word, Words
-from kummergen.targets.avr import isa
+from kummergen.machine.words import Carry, Cell, Pointer, Term, Word, Words
+from kummergen.targets.avr import isa, karatsuba
 from kummergen.targets.avr.addressing import (
     Access,
     Address,
@@ -23,8 +23,9 @@ from kummergen.targets.avr.addressing import (
     LoopEdge,
     assign_pairs,
 )
+from kummergen.targets.avr.chains import Arithmetic
 from kummergen.targets.avr.finishing import kernel_code
-from kummergen.targets.avr.isa import R, X, Y, Z
+from kummergen.targets.avr.isa import Pair, R, X, Y, Z
 from kummergen.targets.avr.listing import Listing
 
 VALUE_REGISTERS = ((24, 25), (22, 23))  # of a kernel's Bit and Small arguments, and its result
@@ -63,6 +64,8 @@ class AvrWords(Words):
         self._results: list[Register] = []
         self._scratch = 0
         self._data: list[Data] = []
+        self._factors: Sequence[Pointer] = ()  # pointers that only the helpers use
+        self._helpers: tuple[Code, ...] = ()
         self._carry: Carry | None = None
         self._carry_since = 0
         self._zero: Register | None = None
@@ -99,17 +102,43 @@ class AvrWords(Words):
         events = self.code.events
 
         def attempt(may_spill: bool) -> Kernel:
-            pairs = assign_pairs(events, self._pointers, (Z, X) if may_spill else (Z, Y, X))
+            used = [pointer for pointer in self._pointers if pointer not in self._factors]
+            pairs = assign_pairs(events, used, (Z, X) if may_spill else (Z, Y, X))
             addressing = Addressing(events, pairs, may_spill)
             body = _spare_copies([*self._entry.instructions, *addressing.lower()])
-            code = kernel_code(name, summary, body, results, self._scratch, may_spill)
-            pointers = tuple((low.number, high.number) for low, high in addressing.arrivals)
+            arrivals, opening = addressing.arrivals, self._opening(addressing.arrivals)
+            if self._factors:
+                arrivals = [X, Y, Z][: 1 + len(self._factors)]
+            code = kernel_code(name, summary, body, results, self._scratch, may_spill, opening)
+            pointers = tuple((low.number, high.number) for low, high in arrivals)
             ports = tuple(inputs), tuple(outputs)
-            return Kernel(op, *ports, pointers, code, aliases, tuple(self._data))
+            return Kernel(op, *ports, pointers, code, aliases, tuple(self._data), self._helpers)
 
         with suppress(OutOfRegistersError):
             return attempt(may_spill=False)
         return attempt(may_spill=True)
+
+    def wide_product(self, a: Pointer, b: Pointer | None, bound: int) -> Sequence[Cell] | None:
+        """A helper computes it into scratch, before the rest of the kernel begins."""
+        length, factors = (bound.bit_length() + 7) // 8, [a] if b is None else [a, b]
+        is_fresh = not (self.code.events or self._received) and self._pointers[1:] == factors
+        if not is_fresh or length > karatsuba.LONGEST:
+            return None
+        wide = karatsuba.wide(length, squares=b is None)
+        self._factors, self._helpers = factors, wide.codes
+        scratch = self.scratch(wide.room)
+        return [Cell(scratch, offset) for offset in range(2 * length)]
+
+    def _opening(self, arrivals: Sequence[Pair]) -> Sequence[Instruction]:
+        code = Arithmetic()
+        if self._helpers:
+            code.note = "product"
+            code.push(*X)
+            code.read_sp(X)
+            code.add_constant(X, 1 + len(X))
+            code.call(self._helpers[-1].name, code.depth)
+            code.restore(*arrivals[0])
+        return code.instructions
 
     def note(self, text: str) -> None:
         self.code.note = text
