@@ -54,7 +54,9 @@ class _Strategy:
             inner = {code.name: code for code in (*low.codes, *high.codes)}
             self._by_calls(low, high)
             room = self._d_start(high) + low.room
-        what = "square of the integer at Y" if self.squares else "product of the integers at Y and Z"
+        what = (
+            "square of the integer at Y" if self.squares else "product of the integers at Y and Z"
+        )
         name = f"rt_{'square' if self.squares else 'multiply'}_{length}"
         code = self.code.finish(name, f"The {what}, of {length} bytes, at X.")
         return Wide((*inner.values(), code), room)

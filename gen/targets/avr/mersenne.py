@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kummergen.ir import ops
-from kummergen.ir.graph import BIT, FE, Op
+from kummergen.ir.graph import BIT, FE, SMALL, Op
 from kummergen.machine.code import Code, Opcode, Physical, Register, Role, Virtual
 from kummergen.machine.kernel import InMemory, InRegisters, Kernel, Port
 from kummergen.targets.avr import isa
@@ -15,14 +15,19 @@ from kummergen.targets.avr import mersenne_products as products
 from kummergen.targets.avr.chains import Arithmetic
 from kummergen.targets.avr.isa import Pair, R, X, Y, Z
 from kummergen.targets.avr.mersenne_hadamard import LARGEST_LAZY_TOP, Hadamard, hadamard_bound
+from kummergen.targets.avr.words import VALUE_REGISTERS
 from kummergen.targets.base import Backend
 
 LARGEST_STEP = 251  # of a constant factor, which is applied as one or two such
-_BIT = R[24]
+_BIT = R[VALUE_REGISTERS[0][0]]
 
 
 def suits(prime: int) -> bool:
     return prime & prime + 1 == 0 and prime.bit_length() % 64 == 63
+
+
+def _numbers(*pairs: Pair) -> tuple[tuple[int, int], ...]:
+    return tuple((low.number, high.number) for low, high in pairs)
 
 
 def _steps(factor: int) -> tuple[int, ...] | None:
@@ -79,6 +84,8 @@ class MersenneKernels:
                 return [self._multiply(op, 1)]
             case ops.Square():
                 return [self._square(op, 1)]
+            case ops.MulSmall():
+                return [self._multiply_small(op)]
             case ops.SelectSquare(factor) if self.profile.fuse and _steps(factor) is not None:
                 return [self._select_square(op, factor)]
             case ops.Products(((i, j),), ((factor,),)) if self.profile.fuse and _steps(factor):
@@ -141,6 +148,18 @@ class MersenneKernels:
         bit = Port(BIT, InRegisters((_BIT.number,)), 1, 1)
         return replace(kernel, inputs=(bit, *kernel.inputs), aliases=frozenset({(0, 1), (0, 2)}))
 
+    def _multiply_small(self, op: Op) -> Kernel:
+        code, numbers = Arithmetic(), VALUE_REGISTERS[0]
+        products.scale_by_word(code, self.size, [R[n] for n in numbers])
+        return Kernel(
+            op,
+            (self._port(1, 0, self.field.bound), Port(SMALL, InRegisters(numbers), 2, 0x7FFF)),
+            (self._port(0, 0, products.product_bound(self.size)),),
+            _numbers(X, Y),
+            code.finish("fe_mul_small", "a * b, for b below 2^15"),
+            frozenset({(0, 0)}),
+        )
+
     def _product(
         self,
         code: Arithmetic,
@@ -166,7 +185,7 @@ class MersenneKernels:
             op,
             tuple(self._port(1 + n, 0, self.field.bound) for n in range(len(sources))),
             (self._port(0, 0, bound),),
-            tuple((low.number, high.number) for low, high in (X, *sources)),
+            _numbers(X, *sources),
             code.finish(name, summary),
             frozenset((0, n) for n in range(len(sources))),
             helpers=(core.code,) if core else (),
@@ -194,6 +213,6 @@ class MersenneKernels:
             op,
             tuple(self._port(0, n, bound) for n in range(4)),
             tuple(self._port(0, n, hadamard_bound(self.size)) for n in range(4)),
-            ((Z[0].number, Z[1].number),),
+            _numbers(Z),
             code.finish(name, f"H({terms})"),
         )

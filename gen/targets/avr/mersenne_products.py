@@ -15,7 +15,7 @@ from itertools import chain
 
 from kummergen.machine.code import Register
 from kummergen.targets.avr import blocks, isa
-from kummergen.targets.avr.chains import Arithmetic
+from kummergen.targets.avr.chains import Arithmetic, Factor
 from kummergen.targets.avr.isa import X, Y, Z
 
 
@@ -174,3 +174,24 @@ def scale(code: Arithmetic, x: Sequence[Register], factor: int) -> list[Register
         result += digits
     code.add(top, [carry])
     return [*result, *top]
+
+
+def scale_by_word(code: Arithmetic, size: int, factor: Sequence[Register]) -> None:
+    """The element at Y times a factor below 2^15, at X. A loop, since it has to be small."""
+    code.note = "the top four bytes, and what they carry to the bottom"
+    top: list[Register] = []
+    digits: Sequence[Factor] = [code.loader(Y, offset) for offset in range(size - 4, size)]
+    carry = blocks.product(code, factor, digits, (), top.append)
+    code.double([top[-1], *carry])
+    code.emit(isa.LSR, top[-1])
+
+    def store(byte: Register) -> None:
+        code.emit(isa.ST_NEXT[X], byte, *X)
+
+    code.note = "the rest, two bytes a turn"
+    with code.repeat(size // 2 - 2):
+        digits = [code.new(isa.LD_NEXT[Y], *Y) for _ in range(2)]
+        code.copy(carry, blocks.product(code, factor, digits, carry, store))
+    code.add(top, carry)
+    for byte in top:
+        store(byte)

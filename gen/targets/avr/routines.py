@@ -22,6 +22,7 @@ from kummergen.ir.routine import (
     Shared,
     Slot,
     Step,
+    flatten,
 )
 from kummergen.machine.code import Code, Physical, Symbol, stack_depth
 from kummergen.machine.kernel import InRegisters, Port
@@ -44,11 +45,22 @@ def _registers(ports: Sequence[Port]) -> list[tuple[Port, list[Physical]]]:
     ]
 
 
+def _reads(steps: Sequence[Step], counter: Slot) -> bool:
+    """Whether the steps may read a loop's counter."""
+    return any(
+        (isinstance(step, Run) and counter in step.values)
+        or (isinstance(step, Move) and step.source == counter)
+        or (isinstance(step, Invoke) and counter.offset < step.area.offset + step.routine.shared)
+        for step, _ in flatten(steps)
+    )
+
+
 class RoutineCompiler:
     def __init__(self, routine: Routine, known: Mapping[str, Code], profile: Profile) -> None:
         self.routine, self.known, self.profile = routine, known, profile
         self.code = Listing()
         self.helpers: dict[str, Code] = {}
+        self._z: int | None = None  # how far Z stands above SP, while that is known
         # With its return address, a private routine takes a whole number of units on any part.
         self.depth = (
             -(-(routine.frame + RETURN_SIZE) // UNIT) * UNIT
@@ -129,10 +141,12 @@ class RoutineCompiler:
 
     def _reach(self, offset: int, length: int) -> int:
         """Points Z so that these bytes above SP are in reach, and gives their displacement."""
-        excess = max(0, offset + length - 1 - isa.REACH)
-        self.code.read_sp(Z)
-        self.code.add_constant(Z, excess)
-        return offset - excess
+        if self._z is None or not 0 <= offset - self._z <= isa.REACH + 1 - length:
+            # Bits and smalls lie together, so the next ones are likely to be in reach too.
+            self._z = 0 if offset + length <= isa.REACH + 1 else offset - isa.REACH // 2
+            self.code.read_sp(Z)
+            self.code.add_constant(Z, self._z)
+        return offset - self._z
 
     def _load(self, registers: Sequence[Physical], offset: int) -> None:
         start = self._reach(offset, len(registers))
@@ -161,7 +175,7 @@ class RoutineCompiler:
         code.add_constant(pair, argument.offset)
 
     def _call_with(self, callee: str, pointers: Mapping[Pair, Address]) -> None:
-        code = self.code
+        code, self._z = self.code, None
         offsets = {p: self._offset(a) for p, a in pointers.items() if isinstance(a, Slot | Shared)}
         fits = all(o % UNIT == 1 and o // UNIT < 256 for o in offsets.values())
         if fits and len(offsets) == len(pointers) > 0 and not self._is_hot:
@@ -188,6 +202,8 @@ class RoutineCompiler:
     def _steps(self, steps: Sequence[Step]) -> None:
         for step in steps:
             self.code.note = step.origin
+            if isinstance(step, Invoke | Hook):
+                self._z = None
             match step:
                 case Run():
                     self._run(step)
@@ -232,11 +248,18 @@ class RoutineCompiler:
 
     def _repeat(self, repeat: Repeat) -> None:
         code, offset = self.code, self._offset(repeat.counter)
-        for n, register in enumerate(DISTANCE):
-            code.emit(isa.LDI, register, repeat.high >> 8 * n & 0xFF)
-        self._store(DISTANCE, offset)
-        counter = DISTANCE[: 1 + (repeat.high > 0xFF)]
-        with code.loop(repeat.high - repeat.low + 1, isa.BRCC):
+        counter, is_read = DISTANCE[: 1 + (repeat.high > 0xFF)], _reads(repeat.body, repeat.counter)
+        turns = repeat.high - repeat.low + 1
+        if is_read or turns > 1:
+            stored = DISTANCE if is_read else counter
+            for n, register in enumerate(stored):
+                code.emit(isa.LDI, register, repeat.high >> 8 * n & 0xFF)
+            self._store(stored, offset)
+        if turns == 1:
+            self._steps(repeat.body)
+            return
+        self._z = None
+        with code.loop(turns, isa.BRCC):
             self._steps(repeat.body)
             code.note = repeat.origin
             start = self._reach(offset, len(counter))
