@@ -47,12 +47,14 @@ def _registers(ports: Sequence[Port]) -> list[tuple[Port, list[Physical]]]:
 
 def _reads(steps: Sequence[Step], counter: Slot) -> bool:
     """Whether the steps may read a loop's counter."""
-    return any(
-        (isinstance(step, Run) and counter in step.values)
-        or (isinstance(step, Move) and step.source == counter)
-        or (isinstance(step, Invoke) and counter.offset < step.area.offset + step.routine.shared)
-        for step, _ in flatten(steps)
-    )
+    for step, _ in flatten(steps):
+        match step:
+            case Run(values=values) if counter in values:
+                return True
+            case Move(source=Slot(start), length=size) | Invoke(Routine(shared=size), Slot(start)):
+                if start <= counter.offset < start + size:
+                    return True
+    return False
 
 
 class RoutineCompiler:
