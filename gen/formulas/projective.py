@@ -88,5 +88,5 @@ class Doubling:
         excess = N * N - a
         Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g)
         e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3
-        S3, T3 = e0 * z3 + e1 * excess - S * (z3 * g), e0 * a - e1 * R3 - T * (z3 * g)
+        S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3
         return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0))
