@@ -21,9 +21,9 @@ from kummergen.verify.mutation import mutants as kinds
 from kummergen.verify.mutation import witness
 from kummergen.verify.mutation.mutants import Mutant, mutants, sites
 from kummergen.verify.proof import sampling
-from kummergen.verify.proof.isa.image import Image, read_image
-from kummergen.verify.proof.kernels import place, problems, prove_kernel
-from kummergen.verify.proof.problem import UnprovedError, WrongResultError
+from kummergen.verify.proof.isa.image import read_image
+from kummergen.verify.proof.kernels import SEARCH, derive, place, problems, prove_kernel
+from kummergen.verify.proof.problem import Problem, UnprovedError, WrongResultError
 from kummergen.verify.sim.tools import ToolError
 
 WRONG, RARE, RULE, UNPROVED = "wrong result", "rarely wrong", "breaks a rule", "no proof"
@@ -53,6 +53,26 @@ class Judgement:
     mutant: Mutant
     verdict: str
     detail: str = ""
+
+
+def reject(problem: Problem) -> tuple[str, str] | None:
+    """If the proof fails, a verdict on how wrong the mutant is, with its evidence."""
+    try:
+        derive(problem)
+    except (UnprovedError, WrongResultError) as error:
+        failure: CheckError = error
+    else:
+        return None
+    try:
+        sampling.search(problem, RANDOM_INPUTS, uniform=True)
+    except WrongResultError as error:
+        return WRONG, str(error)
+    try:
+        if isinstance(failure, UnprovedError):
+            sampling.search(problem, SEARCH)
+    except WrongResultError as error:
+        failure = error
+    return UNPROVED if isinstance(failure, UnprovedError) else RARE, str(failure)
 
 
 class Campaign:
@@ -114,31 +134,20 @@ class Campaign:
         return Judgement(mutant, ESCAPED if found else EQUIVALENT, found or "")
 
     def judge_kernel(self, mutant: Mutant, kernel: Kernel, linked: sim.Image) -> Judgement:
-        image, field = read_image(linked.elf), self.program.field
+        """By the proofs alone, without the few inputs that `verify` tries before them."""
+        field = self.program.field
         if kernel not in self.proved:
             prove_kernel(kernel, field, read_image(self.original.image.elf), self.prefix)
             self.proved.add(kernel)
         try:
-            prove_kernel(kernel, field, image, self.prefix)
-        except WrongResultError as error:
-            return Judgement(mutant, RARE if self.is_rare(kernel, image) else WRONG, str(error))
+            for problem in problems(place(kernel, read_image(linked.elf), self.prefix), field):
+                if rejection := reject(problem):
+                    return Judgement(mutant, *rejection)
         except CheckError as error:
-            return Judgement(
-                mutant, UNPROVED if isinstance(error, UnprovedError) else RULE, str(error)
-            )
+            return Judgement(mutant, RULE, str(error))
         name = symbol(self.prefix, kernel.name)
         found = witness.kernel_fault(sim.simulate(linked), name, kernel, field)
         return Judgement(mutant, ESCAPED if found else EQUIVALENT, found or "")
-
-    def is_rare(self, kernel: Kernel, image: Image) -> bool:
-        if any(port.public for port in kernel.inputs):
-            return False
-        (problem,) = problems(place(kernel, image, self.prefix), self.program.field)
-        try:
-            sampling.search(problem, RANDOM_INPUTS, uniform=True)
-        except WrongResultError:
-            return False
-        return True
 
     @cached_property
     def original(self) -> sim.Simulator:

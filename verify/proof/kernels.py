@@ -51,12 +51,11 @@ def problems(placed: Placed, field: Field) -> Iterator[Problem]:
         yield Problem(kernel, field, lift(placed, known), known)
 
 
-def solve(problem: Problem) -> str:
+def derive(problem: Problem) -> str:
     """The method that proved it."""
-    if sampling.exhaust(problem):
+    if sampling.is_small(problem):
+        sampling.exhaust(problem)
         return "every case"
-    # A wrong kernel is refuted sooner than its proof fails, and with an input to show.
-    sampling.search(problem, GLANCE)
     failures = []
     for name, operations, prove in METHODS:
         if type(problem.kernel.op) in operations:
@@ -66,8 +65,18 @@ def solve(problem: Problem) -> str:
                 failures.append(failure)
             else:
                 return name
-    sampling.search(problem, SEARCH)
     raise failures[0] if failures else UnprovedError("no method knows its operation")
+
+
+def solve(problem: Problem) -> str:
+    """The same, but a failure comes with an input that goes wrong, if one can be found."""
+    if not sampling.is_small(problem):
+        sampling.search(problem, GLANCE)
+    try:
+        return derive(problem)
+    except UnprovedError:
+        sampling.search(problem, SEARCH)
+        raise
 
 
 def prove_kernel(kernel: Kernel, field: Field, image: Image, prefix: str) -> str:

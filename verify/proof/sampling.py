@@ -21,15 +21,17 @@ def check_samples(problem: Problem, samples: Sequence[Sequence[int]], random: Ra
             problem.check(inputs, outputs)
 
 
-def exhaust(problem: Problem) -> bool:
-    """Checks every input, if that is feasible and the results depend on nothing else."""
-    ports = list(enumerate(problem.kernel.inputs))
+def is_small(problem: Problem) -> bool:
+    """Whether its inputs are few enough to try, and its results depend on nothing else."""
+    ports = enumerate(problem.kernel.inputs)
     count = prod(port.bound + 1 for n, port in ports if n not in problem.known)
-    if count > MOST_EXHAUSTED or any(node.operation == "junk" for node in problem.trace.nodes):
-        return False
+    return count <= MOST_EXHAUSTED and all(node.operation != "junk" for node in problem.trace.nodes)
+
+
+def exhaust(problem: Problem) -> None:
+    ports = enumerate(problem.kernel.inputs)
     values = [[problem.known[n]] if n in problem.known else range(p.bound + 1) for n, p in ports]
     check_samples(problem, list(product(*values)), Random(0))
-    return True
 
 
 def awkward(bound: int, prime: int, random: Random) -> int:
