@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from kummergen import __version__
 from kummergen.build import Build, Request
 from kummergen.emit.templates import render
+from kummergen.errors import InputError
 from kummergen.export.manifest import Manifest, Part, content_hash
 from kummergen.export.runtime import flat_files
 from kummergen.targets import TARGET_NAMES
@@ -28,6 +29,11 @@ LAYOUTS = {
     "platformio": Layout(("library.json",), holds_all_targets=True),
 }
 README = "README.md"
+SYSTEM_HEADERS = {
+    *("arduino", "assert", "complex", "ctype", "errno", "features", "float", "inttypes"),
+    *("limits", "locale", "math", "setjmp", "signal", "stdarg", "stdbool", "stddef", "stdint"),
+    *("stdio", "stdlib", "string", "strings", "time", "unistd", "wchar"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Export:
 
 def requests_for(layout: str, request: Request) -> list[Request]:
     """What must be built for `layout`."""
+    if request.prefix.lower() in SYSTEM_HEADERS:
+        raise InputError(f"{request.prefix}.h would hide the system's header: pick another prefix")
     if LAYOUTS[layout].holds_all_targets:
         return [replace(request, target=target, guarded=True) for target in TARGET_NAMES]
     return [request]

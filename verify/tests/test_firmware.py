@@ -27,7 +27,7 @@ CASES = "".join(
 HOOKS = {
     "avr": "\n".join(f"ser r{n}" for n in (*range(18, 28), 30, 31))
     + "\nmov r0, r18\nout 0x3b, r18\nsec\nset\nret\n",
-    "cortex-m0": "movs r0, #0\nsubs r0, #1\nmov r1, r0\nmov r2, r0\nmov r3, r0\nmov ip, r0\nbx lr\n",
+    "cortex-m0": "subs r0, #77\nmov r1, r0\nmov r2, r0\nmov r3, r0\nmov ip, r0\nbx lr\n",
 }
 
 

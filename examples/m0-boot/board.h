@@ -1,0 +1,8 @@
+#include <stddef.h>
+#include <stdint.h>
+
+/* The update slot. It is read in pieces, as external flash would be. */
+size_t slot_size(void);
+void slot_read(void *out, size_t offset, size_t length);
+
+void say(const char *line);
