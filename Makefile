@@ -5,7 +5,7 @@ SOURCES := $(shell find gen verify templates runtime -type f \
 # The editable install is a tree of links, so it is made again when the list of files changes.
 INSTALLED := .venv/installed-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: all test test-slow lint check-generated prove tools clean
+.PHONY: all test test-slow lint check-generated prove figures tools clean
 
 all: $(INSTALLED)
 	$(BIN)/kummergen generate
@@ -27,6 +27,10 @@ check-generated: $(INSTALLED)
 
 prove: $(INSTALLED) tools
 	$(BIN)/kummergen verify
+
+figures: $(INSTALLED) tools
+	$(BIN)/pip install -q --disable-pip-version-check matplotlib
+	$(BIN)/python benchmarks/figures.py
 
 tools:
 	@sh scripts/debian-packages.sh $$(sed 's/#.*//' verify/packages.txt)

@@ -44,7 +44,7 @@ def formula_subject(
 def load_subject(request: Request, profile: Profile) -> Subject:
     if request.formulas is not None and request.prime is not None:
         if request.features is not None:
-            raise InputError("--features picks parts of the library, so not with --formulas")
+            raise InputError("--features picks parts of the library, which --formulas replaces")
         module = loader.load_module(request.formulas)
         return formula_subject(loader.exported(module), identities_of(module), request.prime)
     curve = load_curve(request.curve)

@@ -37,8 +37,6 @@ def command(
         raise InputError("--out is empty: name a folder")
     if options["target"] is None and not LAYOUTS[layout].holds_all_targets:
         raise InputError(f"the layout {layout} needs --target: one of {', '.join(TARGET_NAMES)}")
-    if features is not None and options["formulas"] is not None:
-        raise InputError("--features picks parts of the library, which --formulas replaces")
     [request] = requests(**options, targets=TARGET_NAMES[:1], profiles=["small"])
     request = replace(request, prefix=prefix, features=_features(features))
     wanted = requests_for(layout, request)
