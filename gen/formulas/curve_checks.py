@@ -61,8 +61,8 @@ def check_group(prime: int, prefix: str, order: int, cofactor: int) -> None:
     if not (root - 1) ** 4 <= order * cofactor <= (root + 2) ** 4:
         raise Unfit(
             f"{prefix}order",
-            f"times {prefix}cofactor it must count a Jacobian's points, and so be close to the "
-            "prime's square, but it is not: check both",
+            f"{prefix}order * {prefix}cofactor is too far from the prime's square to count a "
+            "Jacobian's points: check both",
         )
     if not isprime(order):
         raise Unfit(f"{prefix}order", f"not a prime: small factors belong in {prefix}cofactor")

@@ -83,6 +83,7 @@ class Doubling:
         k = ww * ((common - 2 * Rz) * Q - self.curve.g2 * z * zz) + S * S * z
         m, n = (common + 2 * QQ) * (ww * z), Q * S - T * z
         A, B, C = k * n + m * RS, 2 * (n * T - RS * S), k * S + m * T  # a = A/(zC), n = By/C
+        # The rest is as in an addition, with n = N/(zC), and n * s = S * g / z3.
         zC, Bz = z * C, B * z
         z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC
         excess = N * N - a
