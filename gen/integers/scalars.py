@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, cached_property
+from typing import TypeVar
 
 from kummergen.integers.ops import BLOCK, Difference, Halve, HornerStep, whole_blocks
 from kummergen.ir.graph import BIT
@@ -11,6 +12,7 @@ from kummergen.language.control import repeat, select
 from kummergen.language.formula import Formula
 from kummergen.language.values import Bit, Bytes, primitive
 
+R = TypeVar("R")
 SHORT = 16  # multipliers of up to this many bytes share one routine
 WIDE = 64  # and so do strings of up to this many that need folding
 
@@ -36,7 +38,8 @@ def difference(a: Bytes, b: Bytes) -> tuple[Bytes, Bit]:
     return wrapped, borrow
 
 
-def _routine(name: str, function: Callable[..., Bytes], **lengths: int) -> Formula[..., Bytes]:
+def sized_formula(name: str, function: Callable[..., R], **lengths: int) -> Formula[..., R]:
+    """A routine whose parameters are strings of these lengths."""
     function.__annotations__ = {key: Bytes.__class_getitem__(n) for key, n in lengths.items()}
     return Formula(function, inline=False, name=name)
 
@@ -115,7 +118,7 @@ class Scalars:
         lengths = {key: len(x) for key, x in args.items()}
         name = "_".join([name, *map(str, lengths.values())])
         if name not in self._routines:
-            self._routines[name] = _routine(name, function, **lengths)
+            self._routines[name] = sized_formula(name, function, **lengths)
         return self._routines[name](**args)
 
     def _divide(self, x: Bytes) -> Bytes:

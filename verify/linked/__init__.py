@@ -9,6 +9,7 @@ from kummergen.build import Build
 from kummergen.verify.linked.c_layer import check_c_layer
 from kummergen.verify.linked.formulas import KECCAK, check_entry, check_keccak
 from kummergen.verify.linked.images import variants
+from kummergen.verify.linked.scalars import check_scalars
 
 __all__ = ["check_c_layer", "checks"]
 
@@ -24,5 +25,6 @@ def checks(build: Build, files: Mapping[str, str]) -> list[tuple[str, Callable[[
     if KECCAK in program.codes:
         found.append((linked[0].symbol(KECCAK), partial(check_keccak, linked)))
     if build.features:
+        found.append(("scalars modulo N", partial(check_scalars, build)))
         found.append(("the C layer", partial(check_c_layer, build, files)))
     return found

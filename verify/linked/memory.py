@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 
 from kummergen.verify.linked.values import (
     SECRET,
-    Address,
     Opaque,
     Region,
     Value,
@@ -39,11 +38,9 @@ class Memory(Values, Domain[Value]):
 
     def resolve(self, address: Sequence[Value]) -> Spot:
         low, top = address[0], address[-1]
-        if isinstance(top, Address):
-            is_pair = top.is_high and low == (top.region, top.offset % 256, False)
-            if is_pair or self.bits == 32:
-                half = 1 << self.bits * len(address) - 1
-                return top.region, (top.offset + half) % (2 * half) - half
+        if not isinstance(top, int) and (found := self.pointers.resolve(address)):
+            assert isinstance(found[0], Region)
+            return found[0], found[1]
         if not (isinstance(low, int) and isinstance(top, int)):
             raise ExecutionError(f"uses an address that depends on {describe(address)}")
         number = low + 256 * top if self.bits == 8 else low

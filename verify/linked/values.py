@@ -12,8 +12,9 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from kummergen.verify.proof.isa.domain import Arithmetic, Integers
+from kummergen.verify.proof.pointers import Pointers
 
-Value = Any  # an int, or one of the classes below
+Value = Any  # an int, a part of an address, or one of the classes below
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,22 +39,6 @@ class Region:
     alignment: int = 1
     address: int | None = None
     cells: dict[int, Value] = field(default_factory=dict)
-
-
-class Address(NamedTuple):
-    """The address `offset` bytes into a region, or one of its two bytes on AVR."""
-
-    region: Region
-    offset: int
-    is_high: bool = False
-
-
-class AddressCarry(NamedTuple):
-    """The carry or borrow out of an address's low byte, on moving it by `step` from `offset`."""
-
-    region: Region
-    offset: int
-    step: int
 
 
 class Piece(NamedTuple):
@@ -108,7 +93,7 @@ def _mixed(*values: Value) -> Opaque:
 class Values(Arithmetic[Value]):
     def __init__(self, bits: int) -> None:
         super().__init__(bits)
-        self._known = Integers(bits)
+        self._known, self.pointers = Integers(bits), Pointers(bits)
 
     def cells_of(self, word: Value) -> Sequence[Value]:
         if self.bits == 8:
@@ -134,42 +119,22 @@ class Values(Arithmetic[Value]):
         if region.address is not None:
             address = region.address + offset
             return (address & 0xFF, address >> 8) if self.bits == 8 else (address,)
-        if self.bits == 8:
-            return Address(region, offset % 256), Address(region, offset % 65536, True)
-        return (Address(region, offset % 2**32),)
-
-    def _moved(self, address: Address, sign: int, step: int, carry: Value) -> tuple[Value, Value]:
-        region, offset, is_high = address
-        if isinstance(carry, int):
-            step = sign * (step + carry)
-            if self.bits == 32:
-                return Address(region, (offset + step) % 2**32), UNKNOWN
-            if is_high:
-                return Address(region, (offset + 256 * step) % 65536, True), UNKNOWN
-            out = AddressCarry(region, offset, step) if step else 0
-            return Address(region, (offset + step) % 256), out
-        is_own = isinstance(carry, AddressCarry) and carry[:2] == (region, offset % 256)
-        if is_high and is_own and sign * carry.step > 0:
-            return Address(region, (offset + carry.step + 256 * sign * step) % 65536, True), UNKNOWN
-        return _mixed(carry), _mixed(carry)
+        return self.pointers.address(region, offset)
 
     def add(self, a: Value, b: Value, carry: Value) -> tuple[Value, Value]:
-        if isinstance(a, int):
-            if isinstance(b, int) and isinstance(carry, int):
-                return self._known.add(a, b, carry)
-            a, b = b, a
-        if isinstance(a, Address) and isinstance(b, int):
-            return self._moved(a, 1, b, carry)
-        mixed = _mixed(a, b, carry)
-        return mixed, mixed
+        if isinstance(a, int) and isinstance(b, int) and isinstance(carry, int):
+            return self._known.add(a, b, carry)
+        return self._moved(a, b, carry, 1)
 
     def subtract(self, a: Value, b: Value, borrow: Value) -> tuple[Value, Value]:
         if isinstance(a, int) and isinstance(b, int) and isinstance(borrow, int):
             return self._known.subtract(a, b, borrow)
-        if isinstance(a, Address) and isinstance(b, int):
-            return self._moved(a, -1, b, borrow)
-        mixed = _mixed(a, b, borrow)
-        return mixed, mixed
+        return self._moved(a, b, borrow, -1)
+
+    def _moved(self, a: Value, b: Value, carry: Value, sign: int) -> tuple[Value, Value]:
+        if moved := self.pointers.move(a, b, carry, sign):
+            return moved[0], moved[1] or UNKNOWN
+        return _mixed(a, b, carry), _mixed(a, b, carry)
 
     def multiply(self, a: Value, b: Value) -> tuple[Value, Value]:
         if isinstance(a, int) and isinstance(b, int):
