@@ -154,8 +154,8 @@ def _apply_row(draft: Draft, op: Transition, pair: Number, row: Number) -> None:
     length = -(-NUMBER_BITS // m.bits) - whole
     top = m.number([next(shifted) for _ in range(length)])
     top, _ = m.chain(top, 1, m.shift_left(lacking, top_at % m.bits), length)
-    rest = Place(out.pointer, NUMBER_SPACE * 8 // m.bits).after(whole, m.bits)
-    m.store(m.low_bits(top, NUMBER_BITS - whole * m.bits), rest)
+    upper = Place(out.pointer, NUMBER_SPACE * 8 // m.bits).after(whole, m.bits)
+    m.store(m.low_bits(top, NUMBER_BITS - whole * m.bits), upper)
 
 
 def _digit_bits(m: Multiword) -> int:

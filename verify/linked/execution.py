@@ -56,11 +56,10 @@ class Execution:
         processor, memory = self.processor, self.memory
         memory.arguments = [argument for argument in arguments if isinstance(argument, Region)]
         processor.destroy(UNKNOWN)
-        saved = {number: Opaque(f"r{number}") for number in processor.CALLEE_SAVED}
-        for number, value in saved.items():
-            processor.registers[number] = value
+        for number in processor.CALLEE_SAVED:
+            processor.registers[number] = Opaque(f"r{number}")
         self._pass([self._words(argument) for argument in arguments])
-        saved = {number: processor.registers[number] for number in saved}
+        saved = {number: processor.registers[number] for number in processor.CALLEE_SAVED}
         processor.stack_pointer = memory.pointer(memory.stack, -(memory.bits == 8))
         processor.meet_convention()
         words = self.image.return_bytes * 8 // memory.bits

@@ -133,7 +133,7 @@ class Values(Arithmetic[Value]):
 
     def _moved(self, a: Value, b: Value, carry: Value, sign: int) -> tuple[Value, Value]:
         if moved := self.pointers.move(a, b, carry, sign):
-            return moved[0], moved[1] or UNKNOWN
+            return moved[0], UNKNOWN if moved[1] is None else moved[1]
         return _mixed(a, b, carry), _mixed(a, b, carry)
 
     def multiply(self, a: Value, b: Value) -> tuple[Value, Value]:

@@ -9,7 +9,7 @@ from builds import built, each_core
 from kummergen.build import Source
 from kummergen.errors import CheckError
 from kummergen.export import flat_files
-from kummergen.integers.scalars import Scalars, scalars
+from kummergen.integers.scalars import Scalars
 from kummergen.verify.linked import check_c_layer, checks
 from kummergen.verify.linked.c_layer import stack_by_function
 from kummergen.verify.linked.images import Linked
@@ -87,7 +87,7 @@ GLUE_FAULTS = [
     (
         "avr",
         MIX,
-        r"ldd\s+r24, Z\+\d+(?=(\n.*){1,3}select)",
+        r"call\s+\w+bit_at_2",
         r"\g<0>\nsbrc r24, 0\nnop",
         "on a secret",
     ),
@@ -188,13 +188,18 @@ def test_a_fault_in_the_c_layer_is_named(target, fault, message):
 
 
 @pytest.mark.parametrize(
-    ("method", "broken"),
-    [("_divide", lambda self, x: x), ("_fold", lambda self, x: x[:32])],
+    ("curve", "method", "broken"),
+    [
+        ("gaudry-schost", "_divide", lambda self, x: x),
+        ("gaudry-schost", "negate_if", lambda self, bit, a: a),
+        ("buhler-koblitz-127", "_fold", lambda self, x: x[:32]),
+    ],
 )
-def test_wrong_scalar_arithmetic_is_not_proved(monkeypatch, method, broken):
-    build = built("cortex-m0", features=("dh",), curve="van-wamelen-127")
+def test_wrong_scalar_arithmetic_is_not_proved(monkeypatch, curve, method, broken):
+    build = built("cortex-m0", features=("dh",))
+    build = replace(build, request=replace(build.request, curve=curve))
+    assert "proved" in check_scalars(build)
     monkeypatch.setattr(Scalars, method, broken)
-    scalars.cache_clear()
+    monkeypatch.setattr("kummergen.verify.linked.scalars.scalars", Scalars)
     with pytest.raises(CheckError, match="not shown to be right"):
         check_scalars(build)
-    scalars.cache_clear()
