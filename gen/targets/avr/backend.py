@@ -34,7 +34,7 @@ class AvrBackend(Backend):
         return shared_kernels(self, op, kinds) if tuned is None else tuned
 
     def compile(self, routine: Routine, known: Mapping[str, Code]) -> Sequence[Code]:
-        return RoutineCompiler(routine, known, self.profile).compile()
+        return RoutineCompiler(routine, known, self.profile, self.choices).compile()
 
     def keccak(self) -> tuple[Sequence[Code], Sequence[Data]]:
         return keccak(self.profile)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 from kummergen.ir import ops
 from kummergen.ir.graph import BIT, FE, SMALL, Op
@@ -14,16 +15,24 @@ from kummergen.targets.avr import isa
 from kummergen.targets.avr import mersenne_products as products
 from kummergen.targets.avr.chains import Arithmetic
 from kummergen.targets.avr.isa import Pair, R, X, Y, Z
+from kummergen.targets.avr.karatsuba import LONGEST_BLOCK
 from kummergen.targets.avr.mersenne_hadamard import LARGEST_LAZY_TOP, Hadamard, hadamard_bound
 from kummergen.targets.avr.words import VALUE_REGISTERS
 from kummergen.targets.base import Backend
 
+T = TypeVar("T")
+
 LARGEST_STEP = 251  # of a constant factor, which is applied as one or two such
+LARGEST_SMALL = 0x7FFF
+# What stays in registers: see the strategies. These fit, and the first are the quickest.
+MULTIPLY_PLANS = (2, 1, 0)
+SQUARE_PLANS = ((1, 3, 4), (1, 4, 3), (0, 4, 2), (0, 6, 0))
 _BIT = R[VALUE_REGISTERS[0][0]]
 
 
 def suits(prime: int) -> bool:
-    return prime & prime + 1 == 0 and prime.bit_length() % 64 == 63
+    """Halves of eight bytes are what the registers hold."""
+    return prime & prime + 1 == 0 and prime.bit_length() == 16 * LONGEST_BLOCK - 1
 
 
 def _numbers(*pairs: Pair) -> tuple[tuple[int, int], ...]:
@@ -93,15 +102,23 @@ class MersenneKernels:
             case ops.Linear(rows) if (signs := ops.hadamard_factors(rows)) and all(
                 abs(sign) == 1 for sign in signs
             ):
-                variants = (False, True) if self.profile.fuse else (False,)
-                return [self._hadamard(op, signs, lazy) for lazy in variants]
+                return self._hadamards(op, signs)
+            case ops.Linear(((factor,),)) if 0xFF < factor <= LARGEST_SMALL:
+                return []  # MulSmall is as quick
         return None
 
+    def _pick(self, key: str, options: Sequence[T]) -> T:
+        return options[self.choices.pick(key, len(options))]
+
+    def _calls_core(self, name: str, factor: int) -> bool:
+        """A plain product may have its own copy, which saves a call."""
+        return factor > 1 or (self.profile.fuse and self._pick(f"{name}.shared", (False, True)))
+
     def _multiply_body(self, code: Arithmetic) -> Sequence[Register]:
-        return products.multiply(code, self.half, kept=2)
+        return products.multiply(code, self.half, self._pick("fe_mul.plan", MULTIPLY_PLANS))
 
     def _square_body(self, code: Arithmetic, a1: Sequence[Register]) -> Sequence[Register]:
-        return products.square(code, a1, kept=1, reloaded=4, held=3)
+        return products.square(code, a1, *self._pick("fe_square.plan", SQUARE_PLANS))
 
     @cached_property
     def _multiply_core(self) -> _Core:
@@ -114,12 +131,14 @@ class MersenneKernels:
         return _Core.of("fe_square_core", summary, self.half, self._square_body)
 
     def _multiply(self, op: Op, factor: int) -> Kernel:
-        code, core = Arithmetic(), self._multiply_core if factor > 1 else None
+        code = Arithmetic()
+        core = self._multiply_core if self._calls_core("fe_mul", factor) else None
         result = core.call(code, (X, Y, Z)) if core else self._multiply_body(code)
         return self._product(code, "fe_mul", "a * b", op, factor, result, (Y, Z), core)
 
     def _square(self, op: Op, factor: int) -> Kernel:
-        code, core = Arithmetic(), self._square_core if factor > 1 else None
+        code = Arithmetic()
+        core = self._square_core if self._calls_core("fe_square", factor) else None
         a1 = list(code.loads(Z, range(self.half, self.size)))
         if core:
             code.copy(core.takes, a1)
@@ -153,7 +172,10 @@ class MersenneKernels:
         products.scale_by_word(code, self.size, [R[n] for n in numbers])
         return Kernel(
             op,
-            (self._port(1, 0, self.field.bound), Port(SMALL, InRegisters(numbers), 2, 0x7FFF)),
+            (
+                self._port(1, 0, self.field.bound),
+                Port(SMALL, InRegisters(numbers), 2, LARGEST_SMALL),
+            ),
             (self._port(0, 0, products.product_bound(self.size)),),
             _numbers(X, Y),
             code.finish("fe_mul_small", "a * b, for b below 2^15"),
@@ -198,17 +220,22 @@ class MersenneKernels:
     def _port(self, pointer: int, index: int, bound: int) -> Port:
         return Port(FE, InMemory(pointer, index * self.size), self.size, bound)
 
-    def _hadamard(self, op: Op, signs: Sequence[int], lazy: bool) -> Kernel:
-        strategy = Hadamard(self.size, signs, lazy)
-        code = (
-            strategy.unrolled(4, 1)
-            if lazy and self.profile.fuse
-            else strategy.looped(4 if lazy else 2)
-        )
-        pattern = "".join("pm"[sign < 0] for sign in signs) if min(signs) < 0 else ""
-        name = "_".join(filter(None, ("fe_hadamard", pattern, "lazy" * lazy)))
+    def _hadamards(self, op: Op, signs: Sequence[int]) -> Sequence[Kernel]:
+        pattern = "_" + "".join("pm"[sign < 0] for sign in signs) if min(signs) < 0 else ""
+        name, forms = f"fe_hadamard{pattern}", ["unrolled", "looped", "none"]
+        general = Hadamard(self.size, signs, False).looped(self._pick(f"{name}.width", (2, 1)))
+        kernels = [self._hadamard(op, signs, name, general, self.field.bound)]
+        form = self._pick(f"{name}.lazy", forms if self.profile.fuse else forms[::-1])
+        if form != "none":
+            strategy = Hadamard(self.size, signs, True)
+            lazy = strategy.unrolled(4, 1) if form == "unrolled" else strategy.looped(4)
+            kernels.append(self._hadamard(op, signs, f"{name}_lazy", lazy, self._lazy_bound))
+        return kernels
+
+    def _hadamard(
+        self, op: Op, signs: Sequence[int], name: str, code: Arithmetic, bound: int
+    ) -> Kernel:
         terms = ", ".join("-" * (sign < 0) + letter for sign, letter in zip(signs, "abcd"))
-        bound = self._lazy_bound if lazy else self.field.bound
         return Kernel(
             op,
             tuple(self._port(0, n, bound) for n in range(4)),

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from kummergen.choices import Choices
 from kummergen.ir.routine import (
     Address,
     Argument,
@@ -34,7 +35,10 @@ from kummergen.targets.avr.isa import RETURN_BYTES, RETURN_SIZE, Pair, R, X, Y, 
 from kummergen.targets.avr.listing import Listing
 
 REGISTER_ARGUMENTS = 9  # pointers that the C ABI passes in r25 down to r8
-LONGEST_UNROLLED_COPY = 32
+# For profiles that do not inline and that do: how often a site must run to be in line, and
+# how many bytes a copy may have and be unrolled.
+HOT_FROM = ((100, 20, 1000), (8, 3, 20, 100))
+UNROLLED_UP_TO = ((2, 16), (32, 16, 2))
 
 
 def _registers(ports: Sequence[Port]) -> list[tuple[Port, list[Physical]]]:
@@ -58,8 +62,13 @@ def _reads(steps: Sequence[Step], counter: Slot) -> bool:
 
 
 class RoutineCompiler:
-    def __init__(self, routine: Routine, known: Mapping[str, Code], profile: Profile) -> None:
-        self.routine, self.known, self.profile = routine, known, profile
+    def __init__(
+        self, routine: Routine, known: Mapping[str, Code], profile: Profile, choices: Choices
+    ) -> None:
+        self.routine, self.known = routine, known
+        hot, unrolled = HOT_FROM[profile.inline], UNROLLED_UP_TO[profile.inline]
+        self.hot_from = hot[choices.pick("call_sites.hot", len(hot))]
+        self.unrolled_up_to = unrolled[choices.pick("rt_copy.unrolled", len(unrolled))]
         self.code = Listing()
         self.helpers: dict[str, Code] = {}
         self._z: int | None = None  # how far Z stands above SP, while that is known
@@ -89,7 +98,7 @@ class RoutineCompiler:
 
     @property
     def _is_hot(self) -> bool:
-        return self.routine.runs * self.code.runs >= (8 if self.profile.inline else 100)
+        return self.routine.runs * self.code.runs >= self.hot_from
 
     def _need(self, helper: Code) -> str:
         return self.helpers.setdefault(helper.name, helper).name
@@ -244,7 +253,7 @@ class RoutineCompiler:
                 self.code.emit(opcode, register, Symbol(source.data.name), 0)
         else:
             pointers[Z] = source
-        unrolled = move.length <= (LONGEST_UNROLLED_COPY if self.profile.inline else 2)
+        unrolled = move.length <= self.unrolled_up_to
         helper = helpers.copy(move.length, isinstance(source, Flash), unrolled)
         self._call_with(self._need(helper), pointers)
 
