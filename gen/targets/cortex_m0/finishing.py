@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
 
 from kummergen.machine.allocate import allocate
-from kummergen.machine.code import Code, Instruction, Physical, Register
-from kummergen.machine.liveness import liveness
+from kummergen.machine.code import Code, Instruction, Physical
 from kummergen.machine.registers import RegisterFile, Spilling
 from kummergen.targets.cortex_m0 import isa
 from kummergen.targets.cortex_m0.layout import has_far_jump, lay_out
 from kummergen.targets.cortex_m0.stream import Stream
+from kummergen.targets.cortex_m0.tidy import tidy
 
 
 def register_file(scratch: int) -> RegisterFile:
@@ -39,7 +37,7 @@ def kernel_code(
     results: Sequence[Physical] = (),
 ) -> Code:
     """Allocates registers, and adds the frame and the return. Scratch starts at sp."""
-    program = _commute(_without_dead_code(instructions, results), results)
+    program = tidy(instructions, results)
     allocation = allocate(program, register_file(scratch), [r.number for r in results])
     frame = scratch + isa.WORD_BYTES * allocation.slots
     if program[-1].opcode is isa.pop(1, returns=True):
@@ -62,44 +60,3 @@ def kernel_code(
     stack = frame + isa.WORD_BYTES * saves_link
     final = lay_out(out.instructions)
     return Code(name, "field", summary, final, stack, allocation.spills, virtual=tuple(program))
-
-
-def _without_dead_code(
-    program: Sequence[Instruction], results: Sequence[Register]
-) -> list[Instruction]:
-    at_label = {
-        program[n].operands[0]: live for n, live in liveness(program, results).at_label.items()
-    }
-    needed: set[Register | str] = set(results)
-    kept = []
-    for instruction in reversed(program):
-        opcode, registers = instruction.opcode, list(instruction.registers())
-        if opcode.taken_cycles:
-            needed.update(at_label[instruction.operands[0]])
-        written = {*(r for r, role in registers if role.writes), *opcode.writes_flags}
-        if opcode.category in ("store", "control", "none") or written & needed:
-            needed -= written
-            needed.update((r for r, role in registers if role.reads), opcode.reads_flags)
-            kept.append(instruction)
-    return kept[::-1]
-
-
-def _commute(program: Sequence[Instruction], results: Sequence[Register]) -> list[Instruction]:
-    """In `mov d, a; op d, b`, swaps a and b if only b dies there: the copy is then idle."""
-    spans = liveness(program, results).spans
-    deaths = {(register, end) for register, ranges in spans.items() for _, end in ranges}
-    swapped = list(program)
-    for n, (copy, operation) in enumerate(pairwise(program)):
-        if copy.opcode is isa.MOV and any(operation.opcode is c for c in isa.COMMUTATIVE):
-            (result, a), (updated, b) = copy.operands, operation.operands
-            is_better = (b, 2 * n + 2) in deaths and (a, 2 * n) not in deaths
-            if result is updated and b is not result and is_better and _is_low(a):
-                swapped[n] = replace(copy, operands=(result, b))
-                swapped[n + 1] = replace(operation, operands=(result, a))
-    return swapped
-
-
-def _is_low(register: object) -> bool:
-    if isinstance(register, Physical):
-        return register.number in isa.LOW
-    return (getattr(register, "allowed", None) or isa.LOW) <= isa.LOW

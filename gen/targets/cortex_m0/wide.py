@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from kummergen.machine.words import Carry, Cell, Pointer, Term, Word
 from kummergen.targets.cortex_m0 import isa
@@ -17,6 +17,8 @@ from kummergen.targets.cortex_m0.isa import WORD_BYTES
 from kummergen.targets.cortex_m0.words import DIGIT_BITS, ThumbWords
 
 LONGEST_BLOCK = 4  # words whose digits fit the registers
+
+Digits = Callable[[int], Word]
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,10 @@ class WideWords(ThumbWords):
         length = -(-bound.bit_length() // self.bits)
         products = _Products(self)
         x, y = Span(a, 0, length), None if b is None else Span(b, 0, length)
+        if length > LONGEST_BLOCK:
+            return products.karatsuba(x, y)
         out = products.scratch(2 * length)
-        if length <= LONGEST_BLOCK:
-            return [*out.part(0, length).cells(), *products.block(x, y, out)]
-        products.karatsuba(x, y, out)
-        return out.cells()
+        return [*out.cells()[:length], *products.block(products.fetch(x), y, out)]
 
 
 class _Products(Chains):
@@ -64,41 +65,49 @@ class _Products(Chains):
         pointer = self.words.point(span.pointer, span.offset(0))
         return self.load_many(pointer, [isa.ONES] * span.length, last=True)
 
-    def stream(self, span: Span, length: int = 0) -> Iterator[Term]:
-        """Each word as it is asked for, then zeros up to `length`."""
-        yield from (self.words.load(span.pointer, span.offset(n)) for n in range(span.length))
-        yield from [0] * (length - span.length)
+    def word(self, limb: Word | Cell) -> Word:
+        """In a low register."""
+        if isinstance(limb, Cell):
+            return self.words.load(limb.pointer, limb.offset)
+        return self.low(limb)
+
+    def stream(self, limbs: Sequence[Word | Cell], length: int = 0) -> Iterator[Term]:
+        """Each as it is asked for, then zeros up to `length`."""
+        return chain(map(self.word, limbs), [0] * (length - len(limbs)))
 
     def put(self, span: Span, start: int, words: Sequence[Word]) -> None:
         for index, word in enumerate(words, start):
             self.words.store(span.pointer, span.offset(index), word)
 
-    def digits_of(self, span: Span) -> Callable[[int], Word]:
-        pointer = self.words.in_register(span.pointer)
-        return lambda index: self.load_digit(pointer, 2 * span.start + index)
+    # Up to four words. Each adds `addend`, which is no longer than `a`, stores the lower half of
+    # the result in `out`, and gives the upper half.
 
-    # Up to four words. Each gives the upper half of its result, and stores the lower in `out`.
+    def block(
+        self, a: Sequence[Word], b: Span | None, out: Span, addend: Sequence[Cell] = ()
+    ) -> list[Word]:
+        digit = self.hold_digits(a, keep=range(1, 2 * len(a), 2))
+        if b is None:
+            return self._square(digit, len(a), out, addend)
+        return self._product(digit, b, out, addend)
 
-    def block(self, a: Span, b: Span | None, out: Span) -> list[Word]:
-        return self.square(a, out) if b is None else self.product(self.fetch(a), b, out)
-
-    def _shifted(self, upper: Sequence[Word], out: Span) -> list[Word]:
-        """Moves a number up by a digit. It has all but the last word of its lower half in `out`;
+    def _shifted(self, upper: Sequence[Word], length: int, out: Span) -> list[Word]:
+        """Moves a number up by a digit. All but the last word of its lower half are in `out`;
         afterwards its upper half is there, and the lower is in registers."""
-        w, length = self.words, len(upper) - 1
-        self.put(out, length, self.shift_up(upper))
+        w = self.words
+        top = [] if len(upper) > length else [self.upper(upper[-1])]
+        self.put(out, length, [*self.shift_up(upper), *top])
         lower = [*(w.load(out.pointer, out.offset(n)) for n in range(length - 1)), upper[0]]
         lower[1:] = self.shift_up(lower)
         return [w.shift_left(lower[0], DIGIT_BITS), *lower[1:]]
 
-    def product(self, a: Sequence[Word], b: Span, out: Span) -> list[Word]:
+    def _product(self, a: Digits, b: Span, out: Span, addend: Sequence[Cell]) -> list[Word]:
         """A row of odd digits ends in a new word, which has room for its carry."""
-        w, length = self.words, len(a)
-        x, y = self.hold_digits(a, keep=range(1, 2 * length, 2)), self.digits_of(b)
+        w, length = self.words, b.length
+        pointer = w.in_register(b.pointer)
 
         def row(parity: int, j: int) -> Iterator[Word]:
-            factor = y(j)
-            return (self.times(x(index), factor) for index in range(parity, 2 * length, 2))
+            factor = self.load_digit(pointer, 2 * b.start + j)
+            return (self.times(a(index), factor) for index in range(parity, 2 * length, 2))
 
         def add_even_row(total: Sequence[Word], j: int) -> list[Word]:
             total, carry = self.chain(total, row(0, j))
@@ -108,121 +117,116 @@ class _Products(Chains):
         for n in range(1, length):
             self.put(out, n - 1, total[:1])
             total = add_even_row(self.chain(total[1:], row(1, 2 * n))[0], 2 * n + 1)
-        total = self._shifted(total, out)
+        total, waiting = self._shifted(total, length, out), None
+        if addend:
+            total, carry = self.chain(total, self.stream(addend, length))
+            waiting = w.carry_word(carry)
         for n in range(length):
             total = add_even_row(total, 2 * n)
             self.put(out, n, total[:1])
+            if waiting and n == 0:
+                total[-1] = self.plus(total[-1], waiting)
             total, _ = self.chain(total[1:], row(1, 2 * n + 1))
-        return self.chain(total, self.stream(out.part(length, length)))[0]
+        return self.chain(total, self.stream(out.cells()[length:]))[0]
 
-    def square(self, a: Span, out: Span) -> list[Word]:
-        w, length = self.words, a.length
-        count, load = 2 * length, self.digits_of(a)
-        parked = {index: self.park(load(index)) for index in range(1, count, 2)}
-        parked |= {index: self.park(load(index)) for index in range(count - 2, 2, -2)}
-
-        def factor(index: int) -> Word:
-            return self.low(parked[index]) if index in parked else load(index)
+    def _square(self, a: Digits, length: int, out: Span, addend: Sequence[Cell]) -> list[Word]:
+        w, count = self.words, 2 * length
 
         def row(j: int, first: int) -> Iterator[Word]:
-            y = factor(j)
-            return (self.times(parked.get(i) or load(i), y) for i in range(first, count, 2))
+            factor = self.low(a(j))
+            return (self.times(a(index), factor) for index in range(first, count, 2))
 
         def squares(indices: range) -> Iterator[Word]:
-            return (self.times(digit, digit) for digit in map(factor, indices))
+            return (self.times(digit, digit) for digit in map(self.low, map(a, indices)))
 
-        def overhanging(total: Sequence[Word], terms: Iterator[Word]) -> list[Word]:
-            """Adds a row that is one word longer."""
-            total, carry = self.chain(total, islice(terms, len(total)))
-            return [*total, self.absorb(next(terms), 0, carry)]
-
-        total = list(row(0, 1))
-        for n in range(1, length):
-            self.put(out, n - 1, total[:1])
-            total = overhanging(total[1:], row(2 * n, 1))
-        total = self._shifted([*total, w.constant(0)], out)
-
-        # Digit j times the higher digits of its parity begins at word j + 1.
         def add_cross_rows(indices: range) -> None:
+            """Digit j times the higher digits of its parity begins at word j + 1."""
             for j in indices:
                 total[j + 1 :], carry = self.chain(total[j + 1 :], row(j, j + 2))
                 if j % 2 == 0:
                     total.append(w.carry_word(carry))
 
-        add_cross_rows(range(min(length - 1, count - 2)))
+        total = list(row(0, 1))
+        for n in range(1, length):
+            self.put(out, n - 1, total[:1])
+            products = row(2 * n, 1)
+            total, carry = self.chain(total[1:], islice(products, length - 1))
+            total.append(self.absorb(next(products), 0, carry))
+        total = self._shifted(total, length, out)
+        add_cross_rows(range(length - 1))
         lower, carry = self.double(total[:length])
         above = w.carry_word(carry)
-        lower, carry = self.chain(lower, squares(range(length)))
+        first_two = list(squares(range(2)))
+        lower, carry = self.chain(lower, chain(first_two, squares(range(2, length))))
+        above = self.absorb(above, 0, carry)
+        if addend:
+            lower, carry = self.chain(lower, self.stream(addend, length))
+            above = self.absorb(above, 0, carry)
         self.put(out, 0, lower)
-        above = self.park(self.absorb(above, 0, carry))
         add_cross_rows(range(length - 1, count - 2))
-        upper = [*total[length:], w.constant(0)]
-        upper, _ = self.chain(upper, self.stream(out.part(length, length)))
+        upper, _ = self.chain([*total[length:], w.constant(0)], self.stream(out.cells()[length:]))
         upper, _ = self.double(upper)
         return self.chain(upper, self.first_plus(squares(range(length, count)), above))[0]
 
-    # Five to eight words.
+    # Five to eight words. The lower part is the shorter, if they differ.
 
-    def _distance(self, a: Span, half: int) -> tuple[list[Word], Word]:
-        """The size of the lower half less the upper, and a mask that is set if it was negative."""
-        w = self.words
-        rest, borrow = self.chain_down(
-            self.fetch(a.part(0, half)), self.stream(a.part(half, half), half)
-        )
+    def _distance(self, lower: Span, upper: Span) -> tuple[list[Word], Word]:
+        """The size of their difference, and a mask that is set if the lower is the greater."""
+        w, length = self.words, upper.length
+        rest, borrow = self.chain_down(self.fetch(upper), self.stream(lower.cells(), length))
         sign = w.carry_mask(borrow)
-        return self.chain_down([w.xor(word, sign) for word in rest], [sign] * half)[0], sign
+        return self.chain_down([w.xor(word, sign) for word in rest], [sign] * length)[0], sign
 
-    def karatsuba(self, a: Span, b: Span | None, out: Span) -> None:
-        w, half = self.words, -(-a.length // 2)
-        middle, distance = self.scratch(2 * half), out.part(0, half)
-        w.note("the product of the halves' distances")
-        words, sign = self._distance(a if b is None else b, half)
-        self.put(distance, 0, words)
-        is_subtracted: Word | None = None
-        if b is None:
-            self.put(middle, half, self.square(distance, middle))
-        else:
-            words, other_sign = self._distance(a, half)
-            is_subtracted = w.xor(w.xor(sign, other_sign), w.ones)
-            self.put(middle, half, self.product(words, distance, middle))
-        for name, start in (("lower", 0), ("upper", half)):
-            w.note(f"the product of the {name} halves")
-            x, place = a.part(start, half), out.part(2 * start, 2 * half)
-            self.put(place, x.length, self.block(x, b and b.part(start, half), place))
-        w.note("add both of those in the middle, and the first with its sign")
-        self._combine(out, middle, is_subtracted)
+    def karatsuba(self, a: Span, b: Span | None) -> list[Word | Cell]:
+        """With X the weight of the upper parts, L and H the products of the lower and the upper,
+        and M that of their differences, the product is Z + X * (Z - M), where Z = L + X * H."""
+        w, short = self.words, a.length // 2
+        long = a.length - short
+        a_low, a_high = a.part(0, short), a.part(short, long)
+        b_low, b_high = (b.part(0, short), b.part(short, long)) if b else (None, None)
+        low, high, middle = (self.scratch(2 * length) for length in (short, long, long))
 
-    def _combine(self, out: Span, middle: Span, mask: Word | None) -> None:
-        """The second and third quarters of `out` both get their own sum, and an outer quarter.
-        Without `mask`, `middle` is always subtracted."""
-        w, half = self.words, middle.length // 2
-        first, second, third, fourth = (out.part(n * half, half) for n in range(4))
+        w.note("the product of the distances between the parts")
+        distance, is_subtracted = None, None
+        if b_low and b_high:
+            distance, (words, b_sign) = high.part(0, long), self._distance(b_low, b_high)
+            self.put(distance, 0, words)
+        words, a_sign = self._distance(a_low, a_high)
+        if b:
+            is_subtracted = w.xor(w.xor(a_sign, b_sign), w.ones)
+        self.put(middle, long, self.block(words, distance, middle))
+        w.note("the product of the lower parts")
+        self.put(low, short, self.block(self.fetch(a_low), b_low, low))
+        w.note("the product of the upper parts, plus the upper half of that")
+        top = self.block(self.fetch(a_high), b_high, high, low.cells()[short:])
+        z = [*low.cells()[:short], *high.cells()[:long], *map(self.park, top)]
+        w.note("the sum, in place of the first product")
+        return [*z[:short], *self._combine(z, high.part(0, long), middle, is_subtracted)]
+
+    def _combine(
+        self, z: Sequence[Word | Cell], first: Span, middle: Span, mask: Word | None
+    ) -> list[Word | Cell]:
+        """Z / X + Z - M, where Z / X starts with `first`. M is added if `mask` is clear."""
+        w, long = self.words, first.length
 
         def add_middle(
-            total: Sequence[Word], n: int, carry: Carry | None
+            total: Sequence[Word], start: int, carry: Carry | None
         ) -> tuple[list[Word], Carry]:
-            terms = self.stream(middle.part(n * half, half))
+            terms = self.stream(middle.part(start, long).cells())
             if mask is None:
                 return self.chain_down(total, terms, carry)
             return self.chain(total, (w.xor(mask, term) for term in terms), carry)
 
-        total, carry = self.chain(self.fetch(second), self.stream(third))
-        shared = [self.park(word) for word in total]
-        shared_carry = self.park(w.carry_word(carry))
-        total, carry = self.chain(total, self.stream(first))
-        outer_carry = w.carry_word(carry)
+        total, carry = self.chain(self.fetch(first), self.stream(z[:long]))
+        waiting = w.carry_word(carry)
         total, carry = add_middle(total, 0, None if mask is None else w.add(mask, mask)[1])
-        self.put(second, 0, total)
-
-        total, carry = add_middle([self.low(word) for word in shared], 1, carry)
-        # All that passes the third quarter, as a signed word.
+        self.put(middle, 0, total)
+        total, carry = add_middle(list(map(self.word, z[-long:])), long, carry)
+        # All that passes the middle, as a signed word.
         above = w.carry_mask(carry) if mask is None else w.add(mask, 0, carry)[0]
-        total, carry = self.chain(total, [self.plus(outer_carry, shared_carry), *[0] * (half - 1)])
-        above, _ = w.add(above, self.low(shared_carry), carry)
-        total, carry = self.chain(total, self.stream(fourth, half))
+        total, carry = self.chain(total, self.stream(z[long : 2 * long]), w.to_carry(waiting))
         above, _ = w.add(above, 0, carry)
-        self.put(third, 0, total)
-        sign = w.compute(isa.ASRS_IMM, w.ones, above, w.bits - 1)
-        self.put(
-            fourth, 0, self.chain(self.fetch(fourth), [above, *[sign] * (fourth.length - 1)])[0]
-        )
+        self.put(middle, long, total)
+        sign, rest = w.compute(isa.ASRS_IMM, w.ones, above, w.bits - 1), z[2 * long :]
+        total, _ = self.chain(list(map(self.word, rest)), [above, *[sign] * (len(rest) - 1)])
+        return [*middle.cells(), *total]

@@ -198,6 +198,11 @@ class ThumbWords(Words):
         self.compute(isa.ADDS_IMM3, self.ones, any_word, 0)
         return self._raise_flag(1, is_borrow=True)
 
+    def to_carry(self, bit: Word) -> Carry:
+        """Undoes `carry_word`."""
+        self.compute(isa.SUBS_IMM3, self.ones, bit, 1)
+        return self._raise_flag(1, is_borrow=False)
+
     def _current(self, carry: Carry) -> Flag:
         if self._flag is None or carry is not self._flag:
             raise ValueError("a carry is used after an instruction that replaced it")
