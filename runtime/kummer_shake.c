@@ -21,14 +21,6 @@ void KUMMER_HOOK(void);
 #define CALL_HOOK() (void)0
 #endif
 
-static void permute(kummer_private_sponge *sponge)
-{
-    CALL_HOOK();
-    kummer_keccak_permute((uint8_t *)sponge->words);
-    CALL_HOOK();
-    sponge->position = 0;
-}
-
 #if defined(__GNUC__) && !defined(__AVR__)
 typedef uint32_t __attribute__((may_alias)) any_word;
 
@@ -53,9 +45,19 @@ static void mix(uint8_t *state, const uint8_t *part, uint8_t len)
 }
 #endif
 
-void kummer__shake_absorb(kummer_private_sponge *sponge, const uint8_t *part, size_t len)
+/* The only caller of the permutation, so that the stack is as deep for every length. */
+KUMMER_OWN_FRAME void kummer__shake_absorb(kummer_private_sponge *sponge, const uint8_t *part,
+                                           size_t len)
 {
-    while (len) {
+    for (;;) {
+        if (sponge->position == RATE) {
+            sponge->position = 0;
+            CALL_HOOK();
+            kummer_keccak_permute((uint8_t *)sponge->words);
+            CALL_HOOK();
+        }
+        if (!len)
+            return;
         uint8_t count = (uint8_t)(RATE - sponge->position);
         if (len < count)
             count = (uint8_t)len;
@@ -63,8 +65,6 @@ void kummer__shake_absorb(kummer_private_sponge *sponge, const uint8_t *part, si
         part += count;
         len -= count;
         sponge->position = (uint8_t)(sponge->position + count);
-        if (sponge->position == RATE)
-            permute(sponge);
     }
 }
 
@@ -81,15 +81,12 @@ void kummer__shake_begin(kummer_private_sponge *sponge, const uint8_t *first,
 void kummer__shake_squeeze(kummer_private_sponge *sponge, uint8_t *out, size_t len)
 {
     uint8_t *state = (uint8_t *)sponge->words;
-    uint8_t position = RATE;
     state[sponge->position] ^= 0x1F;
     state[RATE - 1] ^= 0x80;
+    sponge->position = RATE;
     for (; len; len--) {
-        if (position == RATE) {
-            permute(sponge);
-            position = 0;
-        }
-        *out++ = state[position++];
+        kummer__shake_absorb(sponge, NULL, 0); /* permutes if the block is used up */
+        *out++ = state[sponge->position++];
     }
 }
 

@@ -43,8 +43,9 @@ def read_image(target: str, part: str, content: bytes) -> Image:
     address_mask = AVR_DATA_SPACE - 1 if target == "avr" else -1
     symbols = {}
     for symbol in elf.get_section_by_name(".symtab").iter_symbols():
-        if symbol.name and symbol["st_shndx"] != "SHN_UNDEF":
-            is_thumb = target == "cortex-m0" and symbol["st_info"]["type"] == "STT_FUNC"
+        kind = symbol["st_info"]["type"]
+        if symbol.name and symbol["st_shndx"] != "SHN_UNDEF" and kind != "STT_FILE":
+            is_thumb = target == "cortex-m0" and kind == "STT_FUNC"
             symbols[symbol.name] = symbol["st_value"] & address_mask & ~int(is_thumb)
     rom = tuple(
         (segment["p_paddr"], segment.data())

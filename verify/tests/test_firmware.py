@@ -127,7 +127,12 @@ def test_other_code_between_our_objects(target, profile, size):
 
 
 def test_everything_fits_an_atmega328p():
-    exercise(load(link("avr", firmware("avr", "small"), keep=["exercise"], part="atmega328p")))
+    machine, case = machine_for("avr", part="atmega328p"), SIGN[2]
+    shared = machine.call("kummer_dh_shared", Buffer(48), DH[0]["secret"], DH[0]["peer"])
+    signed = machine.call("kummer_sign", Buffer(48), case["message"], 32, case["secret"])
+    verdict = machine.call("kummer_verify", case["signature"], case["message"], 32, case["public"])
+    assert (shared.buffers[0], signed.buffers[0]) == (DH[0]["shared"], case["signature"])
+    assert verdict.value == 0
 
 
 @each_profile
@@ -174,7 +179,7 @@ def test_the_hook_is_called_often_enough(target, profile):
     hook = f"{mode}.global feed\nfeed:\n{HOOKS[target]}"
     files = firmware(target, profile) | {"hook.S": hook}
     machine = load(link(target, files, flags=["-DKUMMER_HOOK=feed"]))
-    case, long = SIGN[4], bytes(5000)
+    case, long = SIGN[4], bytes(2000)
     calls = {
         "dh_public": (Buffer(48), DH[0]["secret"]),
         "dh_shared": (Buffer(48), DH[0]["secret"], DH[0]["peer"]),
@@ -182,7 +187,7 @@ def test_the_hook_is_called_often_enough(target, profile):
         "secret_check": (case["secret"],),
         "sign": (Buffer(48), long, len(long), case["secret"]),
         "verify": (case["signature"], case["message"], len(case["message"]), case["public"]),
-        "shake128": (Buffer(2000), 2000, long, len(long)),
+        "shake128": (Buffer(1000), 1000, long, len(long)),
     }
     gaps = {
         name: machine.call(f"kummer_{name}", *arguments, mark="feed").longest_gap

@@ -31,7 +31,8 @@ def objects(command, files, folder, suffixes=(".c", ".S")):
 def global_symbols(path):
     with path.open("rb") as file:
         table = ELFFile(file).get_section_by_name(".symtab")
-        symbols = [s for s in table.iter_symbols() if s["st_info"]["bind"] != "STB_LOCAL"]
+        everything = table.iter_symbols() if table else []
+        symbols = [s for s in everything if s["st_info"]["bind"] != "STB_LOCAL"]
     return {symbol.name for symbol in symbols if symbol["st_shndx"] != "SHN_UNDEF"}
 
 

@@ -97,4 +97,4 @@ def test_the_stack_does_not_grow_with_the_message(target, profile):
         verified = machine.call("kummer_verify", case["signature"], *message, case["public"])
         hashed = machine.call("kummer_shake128", Buffer(32), 32, *message)
         depths.add((signed.stack, verified.stack, hashed.stack))
-    assert len(depths) == 1
+    assert len(depths) == 1, depths

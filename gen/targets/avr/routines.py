@@ -110,7 +110,8 @@ class RoutineCompiler:
 
     def _load_distance(self, distance: int | str) -> None:
         for register, part in zip(DISTANCE, ("lo8", "hi8")):
-            self.code.emit(isa.LDI, register, f"{part}({distance})")
+            # Twice bracketed, since clang 14 cannot parse lo8(-1).
+            self.code.emit(isa.LDI, register, f"{part}(({distance}))")
 
     def _move_sp(self, distance: int | str, deeper_depth: int) -> None:
         code = self.code

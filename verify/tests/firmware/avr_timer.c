@@ -2,12 +2,14 @@
 #include <avr/interrupt.h>
 #include <stdint.h>
 
-static volatile uint32_t ticks;
+static volatile uint8_t ticks, overflows;
 
 ISR(TIMER0_COMPA_vect)
 {
-    volatile uint32_t scribble[4] = {ticks, ticks, ticks, ticks};
-    ticks = scribble[3] + 1;
+    volatile uint32_t scribble[2] = {0xDEADBEEF, 0xDEADBEEF};
+    (void)scribble;
+    if (!++ticks && overflows < 255)
+        overflows++;
 }
 
 void start_timer(void)
@@ -18,4 +20,4 @@ void start_timer(void)
     TIMSK0 = _BV(OCIE0A);
 }
 
-int was_interrupted_often(void) { return ticks > 10000; }
+int was_interrupted_often(void) { return overflows == 255; }
