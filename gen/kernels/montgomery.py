@@ -99,8 +99,8 @@ class Montgomery(Reduction):
         if x.bound <= bound:
             return x
         cut = self.prime.bit_length() - 3
-        if m.length(x.bound >> cut) == len(x.high(cut // m.bits)):
-            cut -= cut % m.bits  # a shift would save no word
+        if m.bits == 8 or m.length(x.bound >> cut) == len(x.high(cut // m.bits)):
+            cut -= cut % m.bits  # a shift would cost more than it saves
         top = m.shift_right(x, cut)
         precision = m.length(4 * top.bound)
         reciprocal = m.constant((1 << cut + m.bits * precision) // self.prime)

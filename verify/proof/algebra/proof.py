@@ -24,6 +24,7 @@ def _prove_case(problem: Problem, known: Mapping[int, int]) -> None:
     outputs = [translation.number(terms) for terms in trace.outputs]
     wanted = demands(kernel, problem.field, inputs, outputs, known)
     system = translation.words.system
+    system.prime = problem.field.prime
     reasoner = Reasoner(system, [translation.word(t).value for ts in trace.outputs for t in ts])
     reasoner.settle_dropped()
     for number, zero in enumerate(wanted.zeros):

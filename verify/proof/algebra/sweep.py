@@ -156,6 +156,11 @@ class Sweep:
             if replacement is not None:
                 self.add(coefficient, replacement, cofactor)
             elif self.slack and division and coefficient % (1 << division.shift) == 0:
+                rest = self.modulus - coefficient
+                if self.modulus and rest > 0 and rest // (rest & -rest) == self.system.prime:
+                    # Barrett's estimate: a multiple of 2^n - p was added, to subtract one of p.
+                    self.multiples[monomial] = self.multiples.get(monomial, 0) + 1
+                    coefficient = -rest
                 self.add_quotient(coefficient >> division.shift, division, cofactor)
             else:
                 self.add_term(monomial, coefficient, settle=True)
