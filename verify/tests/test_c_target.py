@@ -1,20 +1,25 @@
 """The `c` target under other compilers, checkers and machines than the rest of the suite's."""
 
 import random
+import re
 import subprocess
+from collections import Counter
 from itertools import product
 from pathlib import Path
 
 import pytest
 import unicorn
-from builds import each_profile, files_of
+from builds import built, each_profile, files_of
 from elftools.elf.elffile import ELFFile
 from kernel_contracts import Rig, backends_for, check_contract
 from known_answers import DH, SIGN, VERIFY
+from primes import NAMED
 
+from kummergen.documents import Source
 from kummergen.files import write_folder
 from kummergen.ir import ops
 from kummergen.ir.graph import FE
+from kummergen.machine.code import ENTRY
 from kummergen.passes.arithmetic import scaled_hadamard
 from kummergen.targets.c import mersenne
 from kummergen.verify.sim import Buffer, link, load
@@ -23,6 +28,17 @@ from kummergen.verify.sim.tools import run_tool
 HARNESSES = Path(__file__).with_name("firmware")
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 VALGRIND = ["valgrind", "-q", "--error-exitcode=9"]
+RED_ZONE = 128  # bytes that a leaf may use beyond the frame that its compiler reports
+FORMULA = Source(
+    "ratio.py",
+    """
+from kummergen import Fe, formula
+
+@formula
+def ratio(x: Fe, y: Fe) -> Fe:
+    return (x * x - 3 * y) / (x + y)
+""",
+)
 
 
 def configurations(levels, quick):
@@ -130,6 +146,36 @@ def test_no_secret_stays_on_the_stack(compiler, bits, profile, level, tmp_path):
     command = [compiler, level, f"-DKUMMER_LIMB_BITS={bits}", "-Wl,-z,now"]
     path = compiled(tmp_path, files_of("c", profile) | harness, command)
     assert subprocess.run([path], timeout=60).returncode == 0
+
+
+@pytest.mark.parametrize("level", ["-O3", pytest.param("-O0", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "options",
+    [
+        pytest.param({"formulas": FORMULA, "prime": NAMED["p-256"]}, id="p-256"),
+        pytest.param({"curve": "cm-128"}, id="cm-128", marks=pytest.mark.slow),
+        pytest.param({}, id="library", marks=pytest.mark.slow),
+    ],
+)
+def test_entries_clear_more_stack_than_the_compiler_uses(options, compiler, level, tmp_path):
+    build = built("c", "fast", **options)
+    write_folder(tmp_path, build.files)
+    for variant in build.programs:
+        flags = [level, "-fstack-usage", f"-DKUMMER_LIMB_BITS={8 * variant.field.word}"]
+        run_tool([compiler, *STRICT, *flags, "-c", "kummer_core.c"], tmp_path)
+        frames = Counter()
+        usage = (tmp_path / "kummer_core.su").read_text()
+        for name, size in re.findall(r"kummer__(\w+)\S*\t(\d+)", usage):
+            frames[name] = max(frames[name], int(size))
+
+        def depth(name, codes=variant.codes, frames=frames):
+            callees = {i.callee for i in codes[name].instructions if i.callee}
+            return frames[name] + max(map(depth, callees), default=0)
+
+        for name in (name for name in variant.codes if name.startswith(ENTRY)):
+            body, clear = (i.callee for i in variant.codes[name].instructions if i.callee)
+            assert 0 < depth(body) + RED_ZONE < frames[clear], name
 
 
 def test_it_is_right_where_int_has_16_bits():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from kummergen.machine.code import ENTRY, Code, Symbol, stack_depth
 from kummergen.targets.c.function import Function, line
@@ -18,13 +19,13 @@ def entry_codes(
 ) -> Sequence[Code]:
     """`body`, and the entry that calls it. With `frames`, the entry keeps that many bytes for
     the frames of formulas, and passes their end as the first argument."""
-    clear = _clearing(name, body, known, word)
+    clear = _clearing(name, body, known, word, frames)
     arguments, types = list(parameters), list(parameters.values())
     function = Function(word)
     if frames:
         function.array("frames", frames // word)
         arguments, types = [f"frames + {frames // word}", *arguments], ["limb *", *types]
-    function.note = "Calls through volatile pointers are not inlined, so both frames start alike."
+    function.note = "No compiler can inline these calls, so both frames start at one place."
     function.do(f"void (*volatile run)({', '.join(types)}) = {{}};", Symbol(body.name))
     function.do("void (*volatile clear)(void) = {};", Symbol(clear.name))
     function.do(f"run({', '.join('{}' for _ in arguments)});", *arguments, callee=body.name)
@@ -35,17 +36,26 @@ def entry_codes(
     return [body, clear, entry]
 
 
-def _clearing(name: str, body: Code, known: Mapping[str, Code], word: int) -> Code:
-    """What a compiler spills is out of C's reach, except by overwriting the stack afterwards.
-    Scheduling keeps more values alive than the source does, hence the factor."""
-    size = 2 * stack_depth(body.name, {**known, body.name: body})
+def _clearing(name: str, body: Code, known: Mapping[str, Code], word: int, frames: int) -> Code:
+    """What a compiler spills is out of C's reach, except by overwriting the stack afterwards."""
+    codes = {**known, body.name: body}
+    # An optimiser keeps more values alive than the source does, and the addresses of slots too.
+    optimised = 2 * stack_depth(body.name, codes) + frames
+
+    @cache
+    def statements(callee: str) -> int:
+        """Along the longest chain of calls. Unoptimised, each may have a temporary of its own."""
+        instructions = codes[callee].instructions
+        inner = {i.callee for i in instructions if i.callee}
+        return len(instructions) + max(map(statements, inner), default=0)
+
+    plain = optimised + word * statements(body.name)
     name = f"rt_clear_{name.removeprefix(ENTRY)}"
     instructions = (
-        line("static void {}(void) {{", Symbol(name)),
-        line("size_t used[{} / sizeof(size_t)];", size),
+        line("PRIVATE void {}(void) {{", Symbol(name)),
+        line("size_t used[IF_OPTIMISED({}, {}) / sizeof(size_t)];", optimised, plain),
         line("WIPE(size_t, used);"),
         line("}}"),
     )
-    return Code(
-        name, body.part, "Overwrites the stack below its caller.", instructions, size + word
-    )
+    summary = "Overwrites the stack below its caller."
+    return Code(name, body.part, summary, instructions, optimised + word)

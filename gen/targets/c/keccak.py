@@ -50,5 +50,5 @@ def keccak_codes() -> Sequence[Code]:
         function.do("STORE_LANE({} + {}, {});", "state", LANE * index, lane, category="store")
 
     parameters = {"state": "uint8_t state[200]"}
-    body = function.finish("keccak_rounds", "keccak", keccak.SUMMARY, "static void", parameters)
+    body = function.finish("keccak_rounds", "keccak", keccak.SUMMARY, "PRIVATE void", parameters)
     return entry_codes(keccak.NAME, body, {}, parameters, LANE)

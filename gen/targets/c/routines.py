@@ -36,14 +36,14 @@ def compile_routine(routine: Routine, known: Mapping[str, Code], word: int) -> S
     shared = {"shared": "limb *shared"}
     finish = compiler.function.finish
     if routine.parameters is None:
-        return [finish(routine.name, "formulas", summary, "static void", shared)]
+        return [finish(routine.name, "formulas", summary, "PRIVATE void", shared)]
     # Users name parameters, so here they are numbered: no name can clash with C's or ours.
     pointers = {
         f"arg{index}": f"{'' if p.is_output else 'const '}uint8_t arg{index}[{p.length}]"
         for index, p in enumerate(routine.parameters)
     }
     name = f"rt_run_{routine.name.removeprefix(ENTRY)}"
-    body = finish(name, "formulas", summary, "static void", shared | pointers)
+    body = finish(name, "formulas", summary, "PRIVATE void", shared | pointers)
     return entry_codes(routine.name, body, known, pointers, word, max(word, _depth(routine)))
 
 

@@ -98,7 +98,7 @@ class CWords(Words):
         } | {value: f"limb {value}" for value in self._values}
         if self._result:
             self.function.do("return {};", self._result.register)
-        head = "static limb" if self._result else "static void"
+        head = "PRIVATE limb" if self._result else "PRIVATE void"
         code = self.function.finish(name, "field", summary, head, parameters)
         pointers = tuple((number,) for number in range(len(self._arguments)))
         return Kernel(op, tuple(inputs), tuple(outputs), pointers, code, aliases, tuple(self._data))
