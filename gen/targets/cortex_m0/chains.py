@@ -131,7 +131,7 @@ class Chains:
         return sums, carry
 
     def chain_down(
-        self, total: Sequence[Word], terms: Iterable[Term], borrow: Carry | None = None
+        self, total: Iterable[Word], terms: Iterable[Term], borrow: Carry | None = None
     ) -> tuple[list[Word], Carry]:
         """As `chain`, but subtracts."""
         rests = []

@@ -73,13 +73,11 @@ def _with_pools(program: Sequence[Instruction]) -> list[Instruction]:
     placed: list[Instruction] = []
     pool: dict[Operand, Label] = {}
     literals = span = 0  # span: the bytes since the first load from this pool
-
-    def align() -> Instruction:
-        size = sum(i.opcode.size for i in placed if i.guard is None or i.guard.holds)
-        return Instruction(isa.ALIGN[size % 4], (), placed[-1].note, 0)
+    aligned_at = 0  # an index into `placed`
 
     def contents() -> Iterator[Instruction]:
-        yield align()
+        size = sum(i.opcode.size for i in placed[aligned_at:] if i.guard is None or i.guard.holds)
+        yield Instruction(isa.ALIGN[size % 4], (), placed[-1].note, 0)
         for value, label in pool.items():
             yield Instruction(LABEL, (label,), placed[-1].note, 0)
             yield Instruction(isa.WORD, (value,), placed[-1].note, 0)
@@ -89,7 +87,7 @@ def _with_pools(program: Sequence[Instruction]) -> list[Instruction]:
             after = Label(f"after_literal_{literals}")
             placed.append(Instruction(isa.B, (after,), instruction.note, instruction.runs))
             placed += [*contents(), Instruction(LABEL, (after,), instruction.note)]
-            pool, span = {}, 0
+            pool, span, aligned_at = {}, 0, len(placed)
         if instruction.opcode is isa.LDR_CONSTANT:
             register, value = instruction.operands
             if value not in pool:
@@ -98,5 +96,5 @@ def _with_pools(program: Sequence[Instruction]) -> list[Instruction]:
             instruction = replace(instruction, opcode=isa.LDR_LITERAL, operands=operands)
         placed.append(instruction)
         span += instruction.opcode.size if pool else 0
-    # GNU as would pad the end of a word-aligned section, and clang would not.
+    # An empty last pool aligns too: GNU as would pad the section's end, and clang would not.
     return [*placed, *contents()] if literals else placed

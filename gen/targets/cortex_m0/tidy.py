@@ -65,8 +65,8 @@ def _share_constants(
     """Keeps a constant for its next use, if a register is free all the way there."""
     spans = liveness(program, results).spans
     in_use = [0] * (2 * len(program) + 1)
-    for register in filter(_is_low, spans):
-        for start, end in spans[register]:
+    for low in filter(_is_low, spans):
+        for start, end in spans[low]:
             in_use[start : end + 1] = [count + 1 for count in in_use[start : end + 1]]
     writes = Counter(r for i in program for r, role in i.registers() if role.writes)
     held: dict[Operand, tuple[Virtual, int]] = {}  # by value, with the point of its last use

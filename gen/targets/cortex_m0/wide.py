@@ -199,7 +199,7 @@ class _Products(Chains):
         self.put(low, short, self.block(self.fetch(a_low), b_low, low))
         w.note("the product of the upper parts, plus the upper half of that")
         top = self.block(self.fetch(a_high), b_high, high, low.cells()[short:])
-        z = [*low.cells()[:short], *high.cells()[:long], *map(self.park, top)]
+        z: list[Word | Cell] = [*low.cells()[:short], *high.cells()[:long], *map(self.park, top)]
         w.note("the sum, in place of the first product")
         return [*z[:short], *self._combine(z, high.part(0, long), middle, is_subtracted)]
 

@@ -17,13 +17,13 @@ from kummergen.targets.cortex_m0.mersenne import hadamard, multiply, scan, squar
 
 
 def mersenne_kernels(backend: Backend, op: Op) -> Sequence[Kernel]:
-    """The tuned kernel for `op`, if there is one."""
+    """The tuned kernel for `op`, or none where a shared one does as well."""
     match op:
         case ops.Mul():
             return [multiply.multiply(backend)]
         case ops.Square():
             return [square.square(backend)]
-        case ops.SelectSquare(1) if backend.profile.fuse:
+        case ops.SelectSquare(factor=1) if backend.profile.fuse:
             return [square.select_square(backend)]
         case ops.MulSmall():
             return [sums.multiply_small(backend)]

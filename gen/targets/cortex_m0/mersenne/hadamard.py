@@ -15,21 +15,25 @@ from kummergen.targets.cortex_m0.mersenne.element import BYTES, DIGITS, WORDS, E
 from kummergen.targets.cortex_m0.words import DIGIT_BITS
 
 COUNT = 4
+MOST_ABOVE = 4  # the fifth word of 4p plus four elements
 FACTORS_LIMIT = 1 << 14  # on the sum of their sizes, so that a biased column fits a signed word
 
 
 def hadamards(backend: Backend, op: Op, factors: Sequence[int]) -> list[Kernel]:
+    draft: _Plain | _Scaled
+    if factors in ((1, 1, 1, 1), (1, -1, -1, -1)):
+        is_flipped = bool(backend.choices.pick("fe_hadamard.form", 2))
+        draft = _Plain(backend)
+        draft.build(factors[1], is_looped=backend.profile.inline == is_flipped)
+    elif backend.profile.fuse and all(factors) and sum(map(abs, factors)) < FACTORS_LIMIT:
+        draft = _Scaled(backend)
+        draft.build(factors)
+    else:
+        return []
     if op == HADAMARD:
-        plain = _Plain(backend)
-        is_unusual = bool(backend.choices.pick("fe_hadamard.form", 2))
-        plain.build(is_looped=backend.profile.inline == is_unusual)
-        return [plain.finish("fe_hadamard", "the Hadamard transform", op)]
-    if backend.profile.fuse and all(factors) and sum(map(abs, factors)) < FACTORS_LIMIT:
-        scaled = _Scaled(backend)
-        scaled.build(factors)
-        name = "_".join(["fe_hadamard", *map(str, factors)]).replace("-", "minus_")
-        return [scaled.finish(name, f"the Hadamard transform, after scaling by {factors}", op)]
-    return []
+        return [draft.finish("fe_hadamard", "the Hadamard transform", op)]
+    name = "_".join(["fe_hadamard", *map(str, factors)]).replace("-", "minus_")
+    return [draft.finish(name, f"the Hadamard transform, after scaling by {factors}", op)]
 
 
 class _InPlace(ElementDraft):
@@ -42,10 +46,11 @@ class _InPlace(ElementDraft):
 
 
 class _Plain(_InPlace):
-    """With r = y + z + t, the results are x - r plus twice r, y, z and t."""
+    """With r = y + z + t, the results are x - r plus twice r, y, z and t. If y, z and t enter
+    with a `sign` of -1, they are x + r less twice each of those."""
 
-    def build(self, is_looped: bool) -> None:
-        w, block = self.words, self.block
+    def build(self, sign: int, is_looped: bool) -> None:
+        w, block, self.sign = self.words, self.block, sign
         w.note("x + 4p, which is 2^129 - 4 more")
         first, *rest = self.load_element(block)
         first, borrow = w.subtract(first, 4)
@@ -55,17 +60,16 @@ class _Plain(_InPlace):
         base = [self.park(word) for word in (first, *rest, above)]
 
         w.note("r")
-        total, above = self.load_element(block), None
-        for _ in range(2):
-            total, carry = self.chain(total, self.stream_element(block))
-            above = w.carry_word(carry) if above is None else self.absorb(above, 0, carry)
-        assert above is not None
-        w.note("x + 4p - r")
-        borrow = None
+        total, carry = self.chain(self.load_element(block), self.stream_element(block))
+        above = w.carry_word(carry)
+        total, carry = self.chain(total, self.stream_element(block))
+        above = self.absorb(above, 0, carry)
+        w.note(f"x + 4p {'-' if sign > 0 else '+'} r")
+        step, flag = w.subtract if sign > 0 else w.add, None
         for n, word in enumerate((*total, above)):
-            difference, borrow = w.subtract(self.low(base[n]), word, borrow)
-            base[n] = self.park(difference)
-        base[-1] = w.narrow(base[-1], 2)
+            word, flag = step(self.low(base[n]), word, flag)
+            base[n] = self.park(word)
+        base[-1] = w.narrow(base[-1], MOST_ABOVE)
         w.advance(block, -COUNT * BYTES)
 
         w.note("the results")
@@ -87,7 +91,11 @@ class _Plain(_InPlace):
         self._result(base, total, self.words.carry_word(carry))
 
     def _result(self, base: Sequence[Word], total: Sequence[Word], above: Word) -> None:
-        (*total, above), _ = self.chain((*total, above), map(self.low, base))
+        if self.sign > 0:
+            (*total, above), _ = self.chain((*total, above), map(self.low, base))
+        else:
+            (*total, above), _ = self.chain_down(map(self.low, base), (*total, above))
+            above = self.words.narrow(above, MOST_ABOVE)
         self.store_element(self.block, self.fold(total, above))
 
 
