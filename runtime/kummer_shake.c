@@ -85,7 +85,8 @@ void kummer__shake_squeeze(kummer_private_sponge *sponge, uint8_t *out, size_t l
     state[RATE - 1] ^= 0x80;
     sponge->position = RATE;
     for (; len; len--) {
-        kummer__shake_absorb(sponge, NULL, 0); /* permutes if the block is used up */
+        if (sponge->position == RATE)
+            kummer__shake_absorb(sponge, NULL, 0); /* just permutes */
         *out++ = state[sponge->position++];
     }
 }
