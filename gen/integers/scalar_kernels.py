@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from kummergen.integers.ops import BLOCK, Difference, Halve, HornerStep
 from kummergen.ir.graph import Kind
 from kummergen.kernels.draft import Draft
@@ -42,13 +44,15 @@ def halve_kernel(backend: Backend, kind: Kind) -> Kernel:
     draft = Draft(backend, 1)
     words, (string,), size = draft.words, draft.pointers, backend.field.word
     count = len(draft.read(kind, 0))
+    unroll = gcd(count, _unroll(backend))
     words.advance(string, count * size)
     above = words.variable(0)
-    with words.repeat(count):
-        words.advance(string, -size)
-        entering = words.shift_left(above, words.bits - 1)
-        words.assign(above, words.load(string, 0))
-        words.store(string, 0, words.or_(entering, words.shift_right(above, 1)))
+    with words.repeat(count // unroll):
+        words.advance(string, -unroll * size)
+        for offset in reversed(range(0, unroll * size, size)):
+            entering = words.shift_left(above, words.bits - 1)
+            words.assign(above, words.load(string, offset))
+            words.store(string, offset, words.or_(entering, words.shift_right(above, 1)))
     draft.wrote(kind)
     return draft.finish(f"scalar_halve_{kind.length}", "a / 2, rounded down, in place", Halve())
 
@@ -63,22 +67,24 @@ def horner_kernel(backend: Backend, op: HornerStep, state: Kind, x: Kind) -> Ker
         total = m.add(kept, m.shift_left(multiply_add(m, factor, digit), 8 * op.offset))
         m.store(m.low_bits(total, 8 * op.length), draft.place(state))
     else:
-        _move_up(draft, op)
+        _move_up(draft, op, _unroll(backend))
         _add_product(draft, op, digit, x.length)
     draft.wrote(state)
     name = f"scalar_horner_{op.length}_{x.length}_at_{op.offset}"
     return draft.finish(name, "moves a up, and adds its old top digit times b, in place", op)
 
 
-def _move_up(draft: Draft, op: HornerStep) -> None:
+def _move_up(draft: Draft, op: HornerStep, unroll: int) -> None:
     words, state, size = draft.words, draft.pointers[0], draft.field.word
+    stride = min(unroll * size, BLOCK)
     words.note("move the rest up")
     words.advance(state, op.kept)
     for offset in range(BLOCK, op.length - op.kept, size):
         words.store(state, offset, 0)
-    with words.repeat(op.kept // size):
-        words.advance(state, -size)
-        words.store(state, BLOCK, words.load(state, 0))
+    with words.repeat(op.kept // stride):
+        words.advance(state, -stride)
+        for offset in range(0, stride, size):
+            words.store(state, BLOCK + offset, words.load(state, offset))
     for offset in range(0, BLOCK, size):
         words.store(state, offset, 0)
 

@@ -7,13 +7,14 @@ from functools import cache, cached_property
 from typing import TypeVar
 
 from kummergen.integers.ops import BLOCK, Difference, Halve, HornerStep, whole_blocks
-from kummergen.ir.graph import BIT
+from kummergen.ir.graph import BIT, byte_string
+from kummergen.ir.ops import Join
 from kummergen.language.control import repeat, select
 from kummergen.language.formula import Formula
 from kummergen.language.values import Bit, Bytes, primitive
 
 R = TypeVar("R")
-SHORT = 16  # multipliers of up to this many bytes share one routine
+SHORT = 16  # multipliers of up to this many bytes share one kernel
 WIDE = 64  # and so do strings of up to this many that need folding
 
 
@@ -30,6 +31,14 @@ def resized(x: Bytes, length: int) -> Bytes:
     if len(x) == length:
         return x
     return x + bytes(length - len(x)) if len(x) < length else x[:length]
+
+
+def _padded(x: Bytes, below: int, above: int) -> Bytes:
+    """With zeros on both sides, in one copy."""
+    parts = [*([constant(0, below)] if below else []), x, constant(0, above)]
+    lengths = tuple(map(len, parts))
+    padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0]
+    return padded
 
 
 def difference(a: Bytes, b: Bytes) -> tuple[Bytes, Bit]:
@@ -49,16 +58,16 @@ def _horner(op: HornerStep, steps: int, state: Bytes, x: Bytes) -> Bytes:
         result: Bytes = primitive(op, (state, x), state.value.kind)[0]
         return result
 
-    return repeat(steps, state, step)
+    return step(state) if steps == 1 else repeat(steps, state, step)
 
 
 def product(a: Bytes, b: Bytes) -> Bytes:
     """a * b in full. It takes one step for each block of a."""
     a, b = resized(a, whole_blocks(len(a))), resized(b, whole_blocks(len(b)))
-    length = len(a) + len(b)
+    length = max(len(a), SHORT) + len(b)
     # The product grows from the bottom of the state as the digits of a leave its top.
     step = HornerStep(length, kept=length - BLOCK, digit=BLOCK, offset=0)
-    return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b)
+    return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b))
 
 
 class Scalars:
@@ -72,18 +81,16 @@ class Scalars:
 
     def reduce(self, x: Bytes) -> Bytes:
         """x, of any length, modulo the modulus."""
-        if len(x) <= self._fold_width:
-            width = max(whole_blocks(len(x)), self._width)
-            return self._call("scalar_divide", lambda x: self._divide(x), x=resized(x, width))
-        wide = resized(x, max(whole_blocks(len(x)), WIDE))
-        return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide)
+        if len(x) > self._fold_width:
+            return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x))
+        width = max(whole_blocks(len(x)), self._width)
+        return self._call("scalar_divide", lambda x: self._divide(x), x=resized(x, width))
 
     def multiply(self, a: Bytes | int, b: Bytes) -> Bytes:
         """a * b, for any strings. The shorter one, or a constant, goes first."""
         if isinstance(a, int):
-            a = constant(a % self.modulus, max(byte_length(a % self.modulus), SHORT))
-        a = resized(a, max(len(a), SHORT))
-        return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b)
+            a = constant(a % self.modulus, max(byte_length(a % self.modulus), 1))
+        return self.reduce(product(a, b))
 
     def subtract(self, a: Bytes, b: Bytes) -> Bytes:
         """a - b, for reduced a and b."""
@@ -143,18 +150,24 @@ class Scalars:
         return width
 
     def _fold(self, x: Bytes) -> Bytes:
-        """A congruent string of `_fold_width` bytes.
+        """A congruent sum of `_fold_width` bytes, and a block with its one bit of overflow.
 
-        The top of the state holds a sum of that width, with one bit of overflow. Each step
-        brings in a block of x from below, and replaces what that pushes out by its residue.
+        The sum is at the top of the state. Each step brings in a block of x from below, and
+        replaces what that pushes out by its residue.
         """
-        width = self._fold_width
-        residue, rest = pow(256, width, self.modulus), len(x) - width
-        step = HornerStep(len(x) + BLOCK, kept=len(x) - BLOCK, digit=BLOCK + 1, offset=rest)
+        x, width = resized(x, whole_blocks(len(x))), self._fold_width
+        length, residue = max(len(x), WIDE), pow(256, width, self.modulus)
+        step = HornerStep(length + BLOCK, length - BLOCK, digit=BLOCK + 1, offset=length - width)
         factor = constant(residue, whole_blocks(max(byte_length(residue), 1)))
-        state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor)
-        low, overflow = state[rest : len(x)], state[len(x) :].bit(0)
-        return select(overflow, difference(low, constant(256**width - residue, width))[0], low)
+        state = _padded(x, length - len(x), BLOCK)
+        state = _horner(step, (len(x) - width) // BLOCK, state, factor)
+        return state[length - width :]
+
+    def _settle(self, folded: Bytes) -> Bytes:
+        """If the sum overflowed, the rest of it is small, and takes the overflow's residue."""
+        width, low = self._fold_width, folded[:-BLOCK]
+        multiple = constant(256**width - pow(256, width, self.modulus), width)
+        return self.reduce(select(folded[-BLOCK:].bit(0), difference(low, multiple)[0], low))
 
 
 @cache

@@ -192,7 +192,7 @@ def test_a_fault_in_the_c_layer_is_named(target, fault, message):
     [
         ("gaudry-schost", "_divide", lambda self, x: x),
         ("gaudry-schost", "negate_if", lambda self, bit, a: a),
-        ("buhler-koblitz-127", "_fold", lambda self, x: x[:32]),
+        ("buhler-koblitz-127", "_settle", lambda self, x: self.reduce(x[:-4])),
     ],
 )
 def test_wrong_scalar_arithmetic_is_not_proved(monkeypatch, curve, method, broken):
