@@ -112,7 +112,7 @@ class MersenneKernels:
 
     def _calls_core(self, name: str, factor: int) -> bool:
         """A plain product may have its own copy, which saves a call."""
-        return factor > 1 or (self.profile.fuse and self._pick(f"{name}.shared", (False, True)))
+        return factor > 1 or (self.profile.fuse and self._pick(f"{name}.shared", (True, False)))
 
     def _multiply_body(self, code: Arithmetic) -> Sequence[Register]:
         return products.multiply(code, self.half, self._pick("fe_mul.plan", MULTIPLY_PLANS))

@@ -37,8 +37,8 @@ from kummergen.targets.avr.listing import Listing
 REGISTER_ARGUMENTS = 9  # pointers that the C ABI passes in r25 down to r8
 # For profiles that do not inline and that do: how often a site must run to be in line, and
 # how many bytes a copy may have and be unrolled.
-HOT_FROM = ((100, 20, 1000), (8, 3, 20, 100))
-UNROLLED_UP_TO = ((2, 16), (32, 16, 2))
+HOT_FROM = ((100, 20, 1000), (20, 8, 3, 100))
+UNROLLED_UP_TO = ((2, 16), (16, 32, 2))
 
 
 def _registers(ports: Sequence[Port]) -> list[tuple[Port, list[Physical]]]:
