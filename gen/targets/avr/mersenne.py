@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
 from kummergen.ir import ops
 from kummergen.ir.graph import BIT, FE, SMALL, Op
-from kummergen.machine.code import Code, Opcode, Physical, Register, Role, Virtual
+from kummergen.machine.code import Register
 from kummergen.machine.kernel import InMemory, InRegisters, Kernel, Port
 from kummergen.targets.avr import isa
 from kummergen.targets.avr import mersenne_products as products
@@ -17,6 +17,7 @@ from kummergen.targets.avr.chains import Arithmetic
 from kummergen.targets.avr.isa import Pair, R, X, Y, Z
 from kummergen.targets.avr.karatsuba import LONGEST_BLOCK
 from kummergen.targets.avr.mersenne_hadamard import LARGEST_LAZY_TOP, Hadamard, hadamard_bound
+from kummergen.targets.avr.stages import Stage, stage, with_tail_call
 from kummergen.targets.avr.words import VALUE_REGISTERS
 from kummergen.targets.base import Backend
 
@@ -46,45 +47,22 @@ def _steps(factor: int) -> tuple[int, ...] | None:
     return next((pair for pair in pairs if 1 < pair[1] <= LARGEST_STEP), None)
 
 
-@dataclass(frozen=True)
-class _Core:
-    """A product that leaves its result in registers, for kernels that differ in what follows."""
-
-    code: Code
-    takes: Sequence[Register]
-    gives: Sequence[Register]
-
-    @staticmethod
-    def of(
-        name: str,
-        summary: str,
-        count: int,
-        body: Callable[[Arithmetic, Sequence[Register]], Sequence[Register]],
-    ) -> _Core:
-        """The allocator chooses the registers at both ends, through two empty instructions."""
-        code, takes = Arithmetic(), [Virtual() for _ in range(count)]
-        code.emit(_marker(Role(writes=True, allowed=isa.ANY), count), *takes)
-        gives = [*body(code, takes), *X]
-        code.emit(_marker(Role(reads=True, allowed=isa.ANY), len(gives)), *gives)
-        whole = code.finish(name, summary)
-        first, *inner, last, ret = whole.instructions
-        ends = [[r for r in i.operands if isinstance(r, Physical)] for i in (first, last)]
-        final = replace(whole, instructions=(*inner, ret), virtual=whole.virtual[1:-1])
-        return _Core(final, ends[0], ends[1][: -len(X)])
-
-    def call(self, code: Arithmetic, pointers: Sequence[Pair]) -> Sequence[Register]:
-        code.call_with(self.code.name, [*self.takes, *(r for p in pointers for r in p)], self.gives)
-        return self.gives
+def _store(code: Arithmetic, result: Sequence[Register]) -> None:
+    code.note = "store"
+    for byte in result:
+        code.emit(isa.ST_NEXT[X], byte, *X)
 
 
-def _marker(role: Role, count: int) -> Opcode:
-    return Opcode("", "", (role,) * count, "none", 0, 0)
+def _call(code: Arithmetic, callee: Stage, *others: Register) -> Sequence[Register]:
+    code.call_with(callee.code.name, [*callee.takes, *X, *others], callee.gives)
+    return callee.gives
 
 
 class MersenneKernels:
     def __init__(self, backend: Backend) -> None:
         self.field, self.profile, self.choices = backend.field, backend.profile, backend.choices
         self.size, self.half = backend.field.size, backend.field.size // 2
+        self._scalings: dict[str, Stage] = {}
 
     def kernels(self, op: Op) -> Sequence[Kernel] | None:
         """None leaves the operation to the shared strategies."""
@@ -114,56 +92,70 @@ class MersenneKernels:
         """A plain product may have its own copy, which saves a call."""
         return factor > 1 or (self.profile.fuse and self._pick(f"{name}.shared", (True, False)))
 
-    def _multiply_body(self, code: Arithmetic) -> Sequence[Register]:
+    def _multiply_body(self, code: Arithmetic, _: Sequence[Register] = ()) -> Sequence[Register]:
         return products.multiply(code, self.half, self._pick("fe_mul.plan", MULTIPLY_PLANS))
 
     def _square_body(self, code: Arithmetic, a1: Sequence[Register]) -> Sequence[Register]:
         return products.square(code, a1, *self._pick("fe_square.plan", SQUARE_PLANS))
 
-    @cached_property
-    def _multiply_core(self) -> _Core:
-        summary = "The product of the elements at Y and Z, in registers. Keeps X."
-        return _Core.of("fe_mul_core", summary, 0, lambda code, _: self._multiply_body(code))
+    def _select_body(self, code: Arithmetic, _: Sequence[Register]) -> Sequence[Register]:
+        selected = products.select(code, self.size, _BIT)
+        code.copy(self._square_core.takes, selected[self.half :])
+        return _call(code, self._square_core, *Z)
 
     @cached_property
-    def _square_core(self) -> _Core:
+    def _multiply_core(self) -> Stage:
+        summary = "The product of the elements at Y and Z, in registers. Keeps X."
+        return stage("fe_mul_core", summary, 0, self._multiply_body)
+
+    @cached_property
+    def _square_core(self) -> Stage:
         summary = "The square of the element at Z, whose high half is in registers. Keeps X."
-        return _Core.of("fe_square_core", summary, self.half, self._square_body)
+        return stage("fe_square_core", summary, self.half, self._square_body)
+
+    @cached_property
+    def _select_core(self) -> Stage:
+        summary = "The square of the element at Y if r24 is 1, else at Z, in registers. Keeps X."
+        return stage("fe_select_core", summary, 0, self._select_body)
+
+    def _scaling(self, core: Stage, count: int) -> Stage:
+        def body(code: Arithmetic, steps: Sequence[Register]) -> Sequence[Register]:
+            result: Sequence[Register] = core.gives
+            for step in steps:
+                result = products.scale(code, result, step)
+            _store(code, result)
+            return ()
+
+        name = f"{core.code.name}_scale_{count}"
+        if name not in self._scalings:
+            summary = f"Multiplies what {core.code.name} gave by {count} of the registers, into X."
+            self._scalings[name] = stage(name, summary, count, body, isa.UPPER)
+        return self._scalings[name]
 
     def _multiply(self, op: Op, factor: int) -> Kernel:
         code = Arithmetic()
-        core = self._multiply_core if self._calls_core("fe_mul", factor) else None
-        result = core.call(code, (X, Y, Z)) if core else self._multiply_body(code)
-        return self._product(code, "fe_mul", "a * b", op, factor, result, (Y, Z), core)
+        stages = [self._multiply_core] if self._calls_core("fe_mul", factor) else []
+        result = _call(code, stages[0], *Y, *Z) if stages else self._multiply_body(code)
+        return self._product(code, "fe_mul", "a * b", op, factor, result, (Y, Z), stages)
 
     def _square(self, op: Op, factor: int) -> Kernel:
         code = Arithmetic()
-        core = self._square_core if self._calls_core("fe_square", factor) else None
+        stages = [self._square_core] if self._calls_core("fe_square", factor) else []
         a1 = list(code.loads(Z, range(self.half, self.size)))
-        if core:
-            code.copy(core.takes, a1)
-        result = core.call(code, (X, Z)) if core else self._square_body(code, a1)
-        return self._product(code, "fe_square", "a * a", op, factor, result, (Z,), core)
+        if stages:
+            code.copy(stages[0].takes, a1)
+        result = _call(code, stages[0], *Z) if stages else self._square_body(code, a1)
+        return self._product(code, "fe_square", "a * a", op, factor, result, (Z,), stages)
 
     def _select_square(self, op: Op, factor: int) -> Kernel:
-        code, core = Arithmetic(), self._square_core
-        code.note = "select, into the result's place"
-        mask = code.new(isa.MOV, _BIT)
-        code.emit(isa.NEG, mask)
-        selected = []
-        for offset in range(self.size):
-            change, byte = code.load(Y, offset), code.load(Z, offset)
-            code.emit(isa.EOR, change, byte)
-            code.emit(isa.AND, change, mask)
-            code.emit(isa.EOR, byte, change)
-            code.emit(isa.ST_NEXT[X], byte, *X)
-            selected.append(byte)
-        code.add_constant(X, -self.size)
-        code.emit(isa.MOVW, *Z, *X)
-        code.copy(core.takes, selected[self.half :])
-        result = core.call(code, (X, Z))
-        summary = "(b if a else c)^2"
-        kernel = self._product(code, "fe_select_square", summary, op, factor, result, (Y, Z), core)
+        code, stages = Arithmetic(), [self._square_core]
+        if self._pick("fe_select_square.shared", (True, False)):
+            stages.append(self._select_core)
+            result = _call(code, self._select_core, _BIT, *Y, *Z)
+        else:
+            result = self._select_body(code, ())
+        name, summary = "fe_select_square", "(b if a else c)^2"
+        kernel = self._product(code, name, summary, op, factor, result, (Y, Z), stages)
         bit = Port(BIT, InRegisters((_BIT.number,)), 1, 1)
         return replace(kernel, inputs=(bit, *kernel.inputs), aliases=frozenset({(0, 1), (0, 2)}))
 
@@ -191,26 +183,29 @@ class MersenneKernels:
         factor: int,
         result: Sequence[Register],
         sources: Sequence[Pair],
-        core: _Core | None,
+        stages: Sequence[Stage],
     ) -> Kernel:
-        """Scales and stores the result."""
-        bound = products.product_bound(self.size)
-        if factor > 1:
+        """Scales and stores the result, which the first of any `stages` computed."""
+        bound, steps = products.product_bound(self.size), _steps(factor) or ()
+        if steps and self._pick(f"{name}.shared_scaling", (True, False)):
+            stages = [*stages, self._scaling(stages[0], len(steps))]
+            code.copy(stages[-1].takes, [code.new(isa.LDI, step) for step in steps])
+            _call(code, stages[-1], *result)
+        else:
+            for step in steps:
+                result = products.scale(code, result, code.new(isa.LDI, step))
+            _store(code, result)
+        if steps:
             name, summary = f"{name}_times_{factor}", f"{factor} * {summary}"
             bound = self._lazy_bound
-        for step in _steps(factor) or ():
-            result = products.scale(code, result, step)
-        code.note = "store"
-        for byte in result:
-            code.emit(isa.ST_NEXT[X], byte, *X)
         return Kernel(
             op,
             tuple(self._port(1 + n, 0, self.field.bound) for n in range(len(sources))),
             (self._port(0, 0, bound),),
             _numbers(X, *sources),
-            code.finish(name, summary),
+            with_tail_call(code.finish(name, summary)),
             frozenset((0, n) for n in range(len(sources))),
-            helpers=(core.code,) if core else (),
+            helpers=tuple(part.code for part in stages),
         )
 
     @property

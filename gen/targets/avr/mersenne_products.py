@@ -153,10 +153,27 @@ def _fold(code: Arithmetic, low: Sequence[Register], high: Sequence[Register]) -
     return [*low[:-1], *body]
 
 
-def scale(code: Arithmetic, x: Sequence[Register], factor: int) -> list[Register]:
-    """factor * x, for a factor below 252. Both x and the result have a top byte of at most 128."""
-    code.note = f"times {factor}"
-    multiplier = code.new(isa.LDI, factor)
+def select(code: Arithmetic, size: int, bit: Register) -> list[Register]:
+    """The element at Y if the bit is set, else that at Z: in registers, and at X. Z becomes X."""
+    code.note = "select, into the result's place"
+    mask = code.new(isa.MOV, bit)
+    code.emit(isa.NEG, mask)
+    selected = []
+    for offset in range(size):
+        change, byte = code.load(Y, offset), code.load(Z, offset)
+        code.emit(isa.EOR, change, byte)
+        code.emit(isa.AND, change, mask)
+        code.emit(isa.EOR, byte, change)
+        code.emit(isa.ST_NEXT[X], byte, *X)
+        selected.append(byte)
+    code.add_constant(X, -size)
+    code.emit(isa.MOVW, *Z, *X)
+    return selected
+
+
+def scale(code: Arithmetic, x: Sequence[Register], multiplier: Register) -> list[Register]:
+    """x times a multiplier below 252. Both x and the result have a top byte of at most 128."""
+    code.note = "scale, the top two bytes first"
 
     def times(pair: Sequence[Register], carry: Register | None) -> list[Register]:
         high = code.keep(code.multiply(pair[1], multiplier))

@@ -1,0 +1,58 @@
+"""Parts that several kernels share, and that pass their values on in registers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from kummergen.machine.code import (
+    Code,
+    Instruction,
+    Opcode,
+    Physical,
+    Register,
+    Role,
+    Symbol,
+    Virtual,
+)
+from kummergen.targets.avr import isa
+from kummergen.targets.avr.chains import Arithmetic
+from kummergen.targets.avr.isa import X
+
+Body = Callable[[Arithmetic, Sequence[Register]], Sequence[Register]]
+
+
+@dataclass(frozen=True)
+class Stage:
+    code: Code
+    takes: Sequence[Physical]
+    gives: Sequence[Physical]
+
+
+def _marker(role: Role, count: int) -> Opcode:
+    return Opcode("", "", (role,) * count, "none", 0, 0)
+
+
+def stage(
+    name: str, summary: str, count: int, body: Body, allowed: frozenset[int] = isa.ANY
+) -> Stage:
+    """`body` takes `count` bytes and gives some. The allocator chooses their registers, which
+    two empty instructions at the ends then show. X, the result's place, is passed on too."""
+    code, takes = Arithmetic(), [Virtual(allowed=allowed) for _ in range(count)]
+    code.emit(_marker(Role(writes=True, allowed=isa.ANY), count), *takes)
+    gives = [*body(code, takes), *X]
+    code.emit(_marker(Role(reads=True, allowed=isa.ANY), len(gives)), *gives)
+    whole = code.finish(name, summary)
+    first, *inner, last, ret = whole.instructions
+    ends = [[r for r in i.operands if isinstance(r, Physical)] for i in (first, last)]
+    final = replace(whole, instructions=(*inner, ret), virtual=whole.virtual[1:-1])
+    return Stage(with_tail_call(final), ends[0], ends[1][: -len(X)])
+
+
+def with_tail_call(code: Code) -> Code:
+    """A call just before the return becomes a jump."""
+    *body, call, _ = code.instructions
+    if call.callee is None:
+        return code
+    jump = Instruction(isa.JMP, (Symbol(call.callee),), call.note, callee=call.callee)
+    return replace(code, instructions=(*body, jump))
