@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 
 from kummergen.verify.proof.algebra import polynomial as poly
 from kummergen.verify.proof.algebra.reasoning import Reasoner
-from kummergen.verify.proof.algebra.specification import demands
+from kummergen.verify.proof.algebra.specification import Demands, demands
 from kummergen.verify.proof.algebra.translation import Translation
+from kummergen.verify.proof.algebra.words import Word, total
 from kummergen.verify.proof.problem import Problem, UnprovedError
+from kummergen.verify.proof.trace import Trace
+
+MOST_ROUNDS = 3
 
 
 def prove(problem: Problem) -> None:
@@ -18,25 +22,48 @@ def prove(problem: Problem) -> None:
 
 
 def _prove_case(problem: Problem, known: Mapping[int, int]) -> None:
+    """After a failure, tries again with any narrower ranges that it can show."""
     kernel, trace = problem.kernel, problem.trace
-    translation = Translation(trace, [port.bound for port in kernel.inputs], known)
-    inputs = [partial(translation.number, terms) for terms in trace.inputs]
-    outputs = [translation.number(terms) for terms in trace.outputs]
-    wanted = demands(kernel, problem.field, inputs, outputs, known)
-    system = translation.words.system
-    system.prime = problem.field.prime
-    reasoner = Reasoner(system, [translation.word(t).value for ts in trace.outputs for t in ts])
-    reasoner.settle_dropped()
+    limits: dict[Hashable, tuple[int, int]] = {}
+    for _ in range(MOST_ROUNDS):
+        translation = Translation(trace, [port.bound for port in kernel.inputs], known, limits)
+        inputs = [partial(translation.number, terms) for terms in trace.inputs]
+        outputs = [translation.number(terms) for terms in trace.outputs]
+        wanted = demands(kernel, problem.field, inputs, outputs, known)
+        words = [[translation.word(term) for term in terms] for terms in trace.outputs]
+        translation.words.system.prime = problem.field.prime
+        reasoner = Reasoner(translation.words.system, [w.value for ws in words for w in ws])
+        reasoner.settle_dropped()
+        failure = _wrong(reasoner, wanted, trace) or _too_large(reasoner, wanted, trace, words)
+        if failure is None:
+            return
+        narrower = {
+            key: found
+            for key, word in translation.doubts.items()
+            if (found := reasoner.narrowest(word.value, word.low, word.high))
+            != (word.low, word.high)
+        }
+        if not narrower:
+            break
+        limits |= narrower
+    raise UnprovedError(failure)
+
+
+def _wrong(reasoner: Reasoner, wanted: Demands, trace: Trace) -> str | None:
     for number, zero in enumerate(wanted.zeros):
         if residue := reasoner.residue(zero.expression.value, zero.modulus):
-            made = [system.origin[atom] for atom in sorted(poly.atoms(residue))]
+            made = [reasoner.system.origin[atom] for atom in sorted(poly.atoms(residue))]
             suspect = next((address for address in made if address), None)
             hint = f"; look first at {trace.describe(suspect)}" if suspect else ""
-            raise UnprovedError(f"output {number} is not shown to be right{hint}")
-    for number, (output, bound) in enumerate(zip(outputs, wanted.bounds)):
-        by_words = sum(
-            translation.word(term).high << trace.bits * i
-            for i, term in enumerate(trace.outputs[number])
-        )
-        if by_words > bound and not reasoner.at_most(output.value, bound, {}):
-            raise UnprovedError(f"output {number} is not shown to be at most {bound:#x}")
+            return f"output {number} is not shown to be right{hint}"
+    return None
+
+
+def _too_large(
+    reasoner: Reasoner, wanted: Demands, trace: Trace, outputs: Sequence[Sequence[Word]]
+) -> str | None:
+    for number, (words, bound) in enumerate(zip(outputs, wanted.bounds, strict=True)):
+        whole = total(*((1 << trace.bits * i, word) for i, word in enumerate(words)))
+        if whole.high > bound and not reasoner.at_most(whole.value, bound, {}):
+            return f"output {number} is not shown to be at most {bound:#x}"
+    return None

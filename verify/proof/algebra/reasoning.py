@@ -39,8 +39,8 @@ class Reasoner:
                     self.settle(division, is_sign=True)
 
     def settle(self, division: Division, is_sign: bool = False) -> None:
-        value, sweep = self.quotient(division, {}, is_sign)
-        signs = poly.atoms(sweep.selected) & self.order.selectors
+        value, _ = self.quotient(division, {}, is_sign)
+        signs = poly.atoms(division.dividend) & self.order.selectors
         if value is None and len(signs) == 1 and not is_sign:  # as at the top of |a - b|
             value = self.quotient_by_bit(division, {}, signs.pop(), 0)
         if value is not None:
@@ -99,6 +99,17 @@ class Reasoner:
         sweep = Sweep(self.order, assumed)
         sweep.add(UNIT, expression)
         return sweep
+
+    def narrowest(self, expression: Polynomial, low: int, high: int) -> tuple[int, int]:
+        """The best range that one sweep gives, within the one that is known."""
+
+        def is_better(least: int, most: int) -> bool:
+            return least > low * UNIT or most < high * UNIT
+
+        sweep = self.start(expression, {})
+        while low < high and (found := sweep.reach(is_better)):
+            low, high = max(low, -(-found[0] // UNIT)), min(high, found[1] // UNIT)
+        return low, high
 
     def assume(self, sweep: Sweep, bit: int, weight: int) -> None:
         """Adds a multiple of the equation that an assumed quotient makes true."""

@@ -19,7 +19,7 @@ UNIT = 1 << 1280  # the weight of 1, so that dividing by it for a whole chain st
 MOST_TERMS = 200_000
 SETTLED = -1  # the rank of a term that is never rewritten
 
-Goal = Callable[[int, int], bool]  # on a range; if it holds, it holds for every narrower one
+Goal = Callable[[int, int], bool]  # on a range
 
 
 class Order:
@@ -46,15 +46,17 @@ class Order:
             depth[atom] = max(depths, default=0)
         self.atoms = sorted(system.most, key=lambda atom: (depth[atom], atom))
         self.rank = {atom: rank for rank, atom in enumerate(self.atoms)}
-        self.facts: dict[Monomial, tuple[int, int, bool]] = {(): (SETTLED, 1, False)}
+        self.facts: dict[Monomial, tuple[int, int, bool]] = {}
 
-    def learn(self, monomial: Monomial) -> tuple[int, int, bool]:
+    def fact(self, monomial: Monomial) -> tuple[int, int, bool]:
         """Its rank, its largest value, and whether it has a selector."""
-        plain = [atom for atom in monomial if atom not in self.selectors]
-        leaders = monomial if len(monomial) == 1 else plain
-        rank = max((self.rank[atom] for atom in leaders), default=SETTLED)
-        self.facts[monomial] = rank, self.system.largest(monomial), len(plain) < len(monomial)
-        return self.facts[monomial]
+        if (fact := self.facts.get(monomial)) is None:
+            plain = [atom for atom in monomial if atom not in self.selectors]
+            leaders = monomial if len(monomial) == 1 else plain
+            rank = max((self.rank[atom] for atom in leaders), default=SETTLED)
+            fact = rank, self.system.largest(monomial), len(plain) < len(monomial)
+            self.facts[monomial] = fact
+        return fact
 
 
 class Sweep:
@@ -83,14 +85,20 @@ class Sweep:
         for monomial, coefficient in polynomial.items():
             self.add_term(poly.merge(monomial, cofactor), factor * coefficient)
 
+    def rank(self, monomial: Monomial) -> int:
+        order = self.order
+        if self.slack or len(monomial) < 2:
+            return order.fact(monomial)[0]
+        # A quotient that stays must not keep the other factors from being rewritten.
+        ready = (a for a in monomial if a not in order.selectors and self.system.is_defined(a))
+        return max((order.rank[atom] for atom in ready), default=SETTLED)
+
     def add_term(self, monomial: Monomial, change: int, settle: bool = False) -> None:
         if self.assumed and any(atom in self.assumed for atom in monomial):
             if not all(self.assumed.get(atom, 1) for atom in monomial):
                 return
             monomial = tuple(atom for atom in monomial if atom not in self.assumed)
-        rank = (
-            SETTLED if settle else (self.order.facts.get(monomial) or self.order.learn(monomial))[0]
-        )
+        rank = SETTLED if settle else self.rank(monomial)
         terms = self.terms.get(rank)
         if terms is None:
             terms = self.terms[rank] = {}
@@ -108,7 +116,7 @@ class Sweep:
             self.account(monomial, old, new, rank == SETTLED)
 
     def account(self, monomial: Monomial, old: int, new: int, is_settled: bool) -> None:
-        _, largest, is_selected = self.order.facts.get(monomial) or self.order.learn(monomial)
+        _, largest, is_selected = self.order.fact(monomial)
         if is_selected:
             if total := self.selected.pop(monomial, 0) + new - old:
                 self.selected[monomial] = total
@@ -176,9 +184,7 @@ class Sweep:
         # The plain terms that these can cancel against are taken out, and counted with them.
         involved, low, high = dict(self.selected), self.low, self.high
         for monomial in {tuple(a for a in m if a not in bits) for m in self.selected} - {()}:
-            rank, largest, is_selected = self.order.facts.get(monomial) or self.order.learn(
-                monomial
-            )
+            rank, largest, is_selected = self.order.fact(monomial)
             for place in () if is_selected else {rank, SETTLED}:
                 coefficient = self.terms.get(place, {}).get(monomial, 0)
                 involved[monomial] = involved.get(monomial, 0) + coefficient

@@ -60,6 +60,11 @@ class System:
         self.divisions[quotient] = self.divisions[remainder] = division
         return division
 
+    def is_defined(self, atom: int) -> bool:
+        """Whether it equals an integer polynomial in earlier atoms."""
+        division = self.divisions.get(atom)
+        return atom in self.definitions or (division is not None and atom == division.remainder)
+
     def largest_remainder(self, dividend: Polynomial, modulus: int) -> int:
         """Code relies on the low byte of a byte's square being at most 249."""
         if len(dividend) == 1 and modulus <= 256:

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from kummergen.verify.proof.algebra import polynomial as poly
 from kummergen.verify.proof.algebra.specification import Expression
+from kummergen.verify.proof.algebra.system import few_bits
 from kummergen.verify.proof.algebra.words import Word, Words, known, total
 from kummergen.verify.proof.trace import Node, Term, Trace
 
 
+Limits = Mapping[Hashable, tuple[int, int]]
+
+
 class Translation:
-    def __init__(self, trace: Trace, bounds: Sequence[int], fixed: Mapping[int, int]) -> None:
-        self.bits, self.words = trace.bits, Words()
+    """`limits` are ranges that an earlier translation of the same trace proved of its `doubts`."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        bounds: Sequence[int],
+        fixed: Mapping[int, int],
+        limits: Limits | None = None,
+    ) -> None:
+        self.bits, self.words, self.limits = trace.bits, Words(), limits or {}
+        self.doubts: dict[Hashable, Word] = {}  # where a narrower range might spare a wrap-round
         self.of: dict[Term, Word] = {}
         self.halves: dict[tuple[object, ...], tuple[Word, Word]] = {}
         for number, (terms, bound) in enumerate(zip(trace.inputs, bounds)):
@@ -59,14 +72,23 @@ class Translation:
                 return lower if node.operation == "low" else upper
         return words.fresh(node.possible)
 
+    def narrowed(self, key: Hashable, word: Word) -> Word:
+        if key in self.limits:
+            word = self.words.limited(word, *self.limits[key])
+        if word.low < word.high:
+            self.doubts[key] = word
+        return word
+
     def split(self, sign: str, node: Node, args: Sequence[Word]) -> tuple[Word, Word]:
         key = (sign, *node.args)
         if key not in self.halves:
             if sign == "*":
-                wide = self.words.product(*args)
+                wide = self.words.product(*map(self.narrowed, node.args, args))
             else:
                 factor = 1 if sign == "+" else -1
                 wide = self.words.sum((1, args[0]), (factor, args[1]), (factor, args[2]))
+                if wide.low >> self.bits != wide.high >> self.bits and few_bits(wide.value):
+                    wide = self.narrowed(key, wide)
             self.halves[key] = self.words.divide(wide, self.bits)
         return self.halves[key]
 

@@ -76,6 +76,7 @@ class Words:
         self.system = System()
         self.splits: dict[Key, tuple[int, Word, Word]] = {}
         self.names: dict[Key, Word] = {}
+        self.narrow_names: dict[tuple[Key, int], Word] = {}
         self.overlaps: dict[frozenset[Key], Word] = {}
 
     def word(self, atom: int) -> Word:
@@ -185,6 +186,16 @@ class Words:
         if key not in self.names:
             self.names[key] = self.word(self.system.define(word.value, word.high))
         return within(self.names[key], word.low, word.high)
+
+    def limited(self, word: Word, low: int, high: int) -> Word:
+        """The same word, as an atom of the narrower range that it is known to have."""
+        if low == high:
+            return known(low)
+        raised = total((1, word), (-1, known(low))).value
+        key = (poly.key(raised), high - low)
+        if key not in self.narrow_names:
+            self.narrow_names[key] = self.word(self.system.define(raised, high - low))
+        return total((1, self.narrow_names[key]), (1, known(low)))
 
     def product(self, a: Word, b: Word) -> Word:
         if a.low == a.high or b.low == b.high:
