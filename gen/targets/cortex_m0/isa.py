@@ -67,7 +67,7 @@ MULS = _compute("muls", "{0}, {1}, {0}", (UPDATE, READ), "NZ")
 
 ANDS, ORRS, EORS, BICS = (_in_place(name, "NZ") for name in ("ands", "orrs", "eors", "bics"))
 MVNS = _unary("mvns", "NZ")
-UXTH, UXTB, SXTH, REV = (_unary(name) for name in ("uxth", "uxtb", "sxth", "rev"))
+UXTH, UXTB = _unary("uxth"), _unary("uxtb")
 LSLS_IMM, LSRS_IMM, ASRS_IMM = (_with_immediate(name, "NZC") for name in ("lsls", "lsrs", "asrs"))
 LSLS, LSRS, RORS = (_in_place(name, "NZC") for name in ("lsls", "lsrs", "rors"))
 
@@ -84,9 +84,8 @@ def _access(mnemonic: str, address: str, *roles: Role) -> Opcode:
     return Opcode(mnemonic, "{0}, " + address, (READ, *roles), "store", 2, 2)
 
 
-LDR, STR, LDRH, STRH, LDRB, STRB = (
-    _access(name, "[{1}, #{2}]", READ, FIXED)
-    for name in ("ldr", "str", "ldrh", "strh", "ldrb", "strb")
+LDR, STR, LDRH, STRH, LDRB = (
+    _access(name, "[{1}, #{2}]", READ, FIXED) for name in ("ldr", "str", "ldrh", "strh", "ldrb")
 )
 LDR_INDEXED, STR_INDEXED, LDRB_INDEXED, STRB_INDEXED = (
     _access(name, "[{1}, {2}]", READ, READ) for name in ("ldr", "str", "ldrb", "strb")
