@@ -14,12 +14,13 @@ def product(
     b: Sequence[Factor],
     addend: Sequence[Register],
     emit: Callable[[Register], None],
+    band: int = 2,
 ) -> list[Register]:
-    """a * b + addend, two rows at a time. The addend is no longer than a. The low len(b) bytes
+    """a * b + addend, `band` rows at a time. The addend is no longer than a. The low len(b) bytes
     go to `emit` as they are finished, and the others are returned."""
     total, emitted = dict(enumerate(addend)), 0
-    for first in range(0, len(b), 2):
-        rows = range(first, min(first + 2, len(b)))
+    for first in range(0, len(b), band):
+        rows = range(first, min(first + band, len(b)))
 
         def finished(position: int, limit: int = rows.stop) -> None:
             nonlocal emitted
@@ -33,12 +34,12 @@ def product(
 
 
 def square(
-    code: Arithmetic, a: Sequence[Register], addend: Sequence[Register] = ()
+    code: Arithmetic, a: Sequence[Register], addend: Sequence[Register] = (), lone_row: bool = False
 ) -> list[Register]:
     """a * a + 2 * addend. The addend is as long as a, or empty."""
     length, total = len(a), dict(enumerate(addend))
-    # Rows pair up so that each pair's last product lands on two new bytes.
-    for first in range(0 if addend else -1, length - 1, 2):
+    # Rows go in pairs, whose last product lands on two new bytes; the first may go alone.
+    for first in range(-lone_row, length - 1, 2):
         rows = range(max(first, 0), min(first + 2, length - 1))
         products = [Product(i + j, a[i], a[j]) for i in rows for j in range(i + 1, length)]
         code.accumulate(total, products, length + rows.stop)

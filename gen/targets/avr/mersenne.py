@@ -25,9 +25,11 @@ T = TypeVar("T")
 
 LARGEST_STEP = 251  # of a constant factor, which is applied as one or two such
 LARGEST_SMALL = 0x7FFF
-# What stays in registers: see the strategies. These fit, and the first are the quickest.
-MULTIPLY_PLANS = (2, 1, 0)
-SQUARE_PLANS = ((1, 3, 4), (1, 4, 3), (0, 4, 2), (0, 6, 0))
+# The orders of the byte products, and what stays in registers; the strategies explain them.
+MULTIPLY_ORDERS = ((2, 2, 2), (2, 1, 2), (1, 1, 1))
+MULTIPLY_REGISTERS = (2, 1, 0)
+SQUARE_ORDERS = ((False, False, False), (True, False, True), (True, True, True))
+SQUARE_REGISTERS = ((1, 3, 4), (1, 4, 3), (0, 6, 0))
 _BIT = R[VALUE_REGISTERS[0][0]]
 
 
@@ -93,10 +95,14 @@ class MersenneKernels:
         return factor > 1 or (self.profile.fuse and self._pick(f"{name}.shared", (True, False)))
 
     def _multiply_body(self, code: Arithmetic, _: Sequence[Register] = ()) -> Sequence[Register]:
-        return products.multiply(code, self.half, self._pick("fe_mul.plan", MULTIPLY_PLANS))
+        order = self._pick("fe_mul.order", MULTIPLY_ORDERS)
+        kept = self._pick("fe_mul.registers", MULTIPLY_REGISTERS)
+        return products.multiply(code, self.half, order, kept)
 
     def _square_body(self, code: Arithmetic, a1: Sequence[Register]) -> Sequence[Register]:
-        return products.square(code, a1, *self._pick("fe_square.plan", SQUARE_PLANS))
+        order = self._pick("fe_square.order", SQUARE_ORDERS)
+        registers = self._pick("fe_square.registers", SQUARE_REGISTERS)
+        return products.square(code, a1, order, *registers)
 
     def _select_body(self, code: Arithmetic, _: Sequence[Register]) -> Sequence[Register]:
         selected = products.select(code, self.size, _BIT)

@@ -23,10 +23,11 @@ def product_bound(size: int) -> int:
     return (1 << 8 * size - 1) + (1 << 8 * size - 15) - 1
 
 
-def multiply(code: Arithmetic, half: int, kept: int) -> list[Register]:
+def multiply(code: Arithmetic, half: int, bands: Sequence[int], kept: int) -> list[Register]:
     """The product of the elements at Y and Z. X survives.
 
-    `kept` bytes of L stay in registers.
+    Each of the three products takes as many rows at a time as `bands` says. `kept` bytes of L
+    stay in registers.
     """
     low, high = range(half), range(half, 2 * half)
     code.push(*X)
@@ -38,12 +39,12 @@ def multiply(code: Arithmetic, half: int, kept: int) -> list[Register]:
     code.note = "L = a0 b0"
     l0: list[Register] = []
     a, b = list(code.loads(Y, low)), [code.loader(Z, n) for n in low]
-    l1 = blocks.product(code, a, b, (), spilling(half - kept, l0))
+    l1 = blocks.product(code, a, b, (), spilling(half - kept, l0), bands[0])
 
     code.note = "T1 + W H1 = L1 + a1 b1"
     t1: list[Register] = []
     a, b = list(code.loads(Y, high)), [code.loader(Z, n) for n in high]
-    h1 = blocks.product(code, a, b, l1, spilling(half - 2, t1))
+    h1 = blocks.product(code, a, b, l1, spilling(half - 2, t1), bands[1])
 
     code.note = "|a1 - a0|"
     flipped = code.distance(a, code.loads(Y, low))
@@ -76,7 +77,7 @@ def multiply(code: Arithmetic, half: int, kept: int) -> list[Register]:
 
     code.note = "S + D"
     upper: list[Register] = []
-    d1 = blocks.product(code, a, difference, s, upper.append)
+    d1 = blocks.product(code, a, difference, s, upper.append, bands[2])
     [negative] = code.pop(1)
     code.each(isa.AND, a, negative)
     code.subtract(d1, a)
@@ -90,22 +91,28 @@ def multiply(code: Arithmetic, half: int, kept: int) -> list[Register]:
 
 
 def square(
-    code: Arithmetic, a1: Sequence[Register], kept: int, reloaded: int, held: int
+    code: Arithmetic,
+    a1: Sequence[Register],
+    lone_rows: Sequence[bool],
+    kept: int,
+    reloaded: int,
+    held: int,
 ) -> list[Register]:
     """The square of the element at Z, whose high half is in `a1`. X survives.
 
+    `lone_rows` orders each of the three squares.
     `kept` bytes of H0, and later `held` bytes of S, stay in registers; `reloaded` bytes of a0
     give way and are read again.
     """
     half = len(a1)
     code.push(*X)
     code.note = "H = a1^2"
-    h = blocks.square(code, a1)
+    h = blocks.square(code, a1, (), lone_rows[0])
     code.push(*h[kept:half][::-1])
 
     code.note = "T0 + W T1 = a0^2 + 2 H1 + W H0"
     a = list(code.loads(Z, range(half)))
-    t = blocks.square(code, a, h[half:])
+    t = blocks.square(code, a, h[half:], lone_rows[1])
     s, u = t[:half], t[half:]
     code.add(u, chain(h[:kept], code.pops(half - kept)))
     u.append(code.carry_bit())
@@ -120,7 +127,7 @@ def square(
     code.note = "D = (a0 - a1)^2"
     a[:reloaded] = code.loads(Z, range(reloaded))
     code.distance(a, code.loads(Z, range(half, 2 * half)))
-    d = blocks.square(code, a)
+    d = blocks.square(code, a, (), lone_rows[2])
 
     code.note = "S - D0, U - 2 D1"
     s[held:] = code.pop(half + 1 - held)[::-1]
