@@ -92,13 +92,12 @@ def _execution(linked: Linked, has_secrets: bool) -> Execution:
     return execution
 
 
-def _follow_every_path(linked: Linked, scenario: Scenario, skew: int) -> int:
-    """Without secrets, a branch on what is unknown goes both ways. Gives the most stack used."""
+def _follow_every_path(linked: Linked, scenario: Scenario, skew: int) -> Iterator[tuple[str, int]]:
+    """Each call with its stack. Without secrets, a branch on what is unknown goes both ways."""
     arguments = [a for _, arguments in scenario.calls for a in arguments if isinstance(a, Region)]
     regions = list(dict.fromkeys(arguments))
     place(linked.image, regions, skew)
     waiting: list[list[bool]] = [[]]
-    stack = 0
 
     def choose(path: list[bool], ahead: list[bool]) -> bool:
         if len(path) >= MOST_CHOICES:
@@ -117,8 +116,7 @@ def _follow_every_path(linked: Linked, scenario: Scenario, skew: int) -> int:
             region.cells.clear()
         for name, given in scenario.calls:
             execution.call(f"{linked.build.request.prefix}_{name}", given)
-        stack = max(stack, -execution.memory.lowest)
-    return stack
+            yield name, -execution.memory.lowest
 
 
 def _context_size(linked: Linked) -> int:
@@ -135,8 +133,8 @@ def stack_by_function(linked: Linked) -> dict[str, int]:
     context_size = _context_size(linked)
     for length, skew in SAMPLES:
         for scenario in _scenarios(linked.build.features, length, context_size):
-            name = scenario.calls[0][0]
-            stacks[name] = max(stacks.get(name, 0), _follow_every_path(linked, scenario, skew))
+            for name, stack in _follow_every_path(linked, scenario, skew):
+                stacks[name] = max(stacks.get(name, 0), stack)
     return stacks
 
 

@@ -55,6 +55,7 @@ class Execution:
     def call(self, name: str, arguments: Sequence[Region | int]) -> None:
         processor, memory = self.processor, self.memory
         memory.arguments = [argument for argument in arguments if isinstance(argument, Region)]
+        memory.lowest = 0
         processor.destroy(UNKNOWN)
         for number in processor.CALLEE_SAVED:
             processor.registers[number] = Opaque(f"r{number}")
