@@ -112,10 +112,10 @@ class Reasoner:
         return low, high
 
     def assume(self, sweep: Sweep, bit: int, weight: int) -> None:
-        """Adds a multiple of the equation that an assumed quotient makes true."""
+        """Adds zero, as a multiple of the equation of a quotient whose value is assumed."""
         division = self.system.divisions[bit]
         sweep.add_quotient(weight, division)
-        sweep.add_term((), -weight * sweep.assumed[bit] << division.shift)
+        sweep.add_term((division.quotient,), -weight << division.shift)
 
     def pivots(self, sweep: Sweep, bit: int) -> Iterator[int]:
         """Weights with which the bit's equation cancels an atom of the expression."""
@@ -142,8 +142,8 @@ class Reasoner:
         sweep = self.start(expression, assumed)
         if sweep.reach(goal):
             return True
-        for bit in assumed:
-            for weight in self.pivots(sweep, bit) if bit in self.system.divisions else ():
+        for bit in filter(self.system.is_quotient, assumed):
+            for weight in self.pivots(sweep, bit):
                 helped = self.start(expression, assumed)
                 self.assume(helped, bit, weight)
                 if helped.reach(goal):
@@ -174,8 +174,7 @@ class Reasoner:
             sweep.add(1, expression)
             expression = sweep.finish()
             suspects = sorted(poly.atoms(expression) - self.tried, key=self.order.rank.__getitem__)
-            divisions = self.system.divisions
-            quotients = [a for a in suspects if a in divisions and divisions[a].quotient == a]
+            quotients = list(filter(self.system.is_quotient, suspects))
             if not any(map(self.settle_late, quotients[:MOST_SUSPECTS])):
                 break
         bits = few_bits(expression)

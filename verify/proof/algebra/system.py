@@ -60,6 +60,9 @@ class System:
         self.divisions[quotient] = self.divisions[remainder] = division
         return division
 
+    def is_quotient(self, atom: int) -> bool:
+        return atom in self.divisions and atom == self.divisions[atom].quotient
+
     def is_defined(self, atom: int) -> bool:
         """Whether it equals an integer polynomial in earlier atoms."""
         division = self.divisions.get(atom)
