@@ -17,6 +17,7 @@ from kummergen.errors import CheckError, InputError
 from kummergen.export import MANIFEST, flat_files, read_manifest
 from kummergen.expression import parse_integer
 from kummergen.pipeline import build
+from kummergen.profile import PROFILE_NAMES
 from kummergen.targets import package_of
 from kummergen.verify import suite
 
@@ -45,7 +46,8 @@ def command(folder: str | None, trust_manifest: bool, **options: str | None) -> 
     elif trust_manifest:
         raise InputError("--trust-manifest goes with --dir")
     else:
-        wanted = [(request, None) for request in requests(**options, targets=ASSEMBLY_TARGETS)]
+        asked = requests(**options, targets=ASSEMBLY_TARGETS, profiles=PROFILE_NAMES)
+        wanted = [(request, None) for request in asked]
     planned = []
     for request, files in track(wanted, lambda each: f"Building {each[0].target}"):
         made = build(request, check=False)

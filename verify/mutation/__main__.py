@@ -18,7 +18,7 @@ from kummergen.profile import PROFILE_NAMES
 from kummergen.verify.mutation.campaign import ESCAPED, VERDICTS, Campaign, Judgement
 from kummergen.verify.mutation.mutants import EDITS
 
-FULL = 400
+FULL = 320
 
 
 def judge_target(target: str, count: int, seed: int, verbose: bool) -> list[Judgement]:

@@ -101,9 +101,10 @@ class Lifter(Domain[Symbolic]):
     # Memory.
 
     def stack_depth(self) -> int | None:
-        """None while SP is half written, or is no address in the stack."""
+        """None while SP is half written, or is no aligned address in the stack."""
         found = self.pointers.resolve(self.machine.stack_pointer)
-        return -found[1] if found and found[0] == STACK else None
+        is_valid = found and found[0] == STACK and found[1] % (self.bits // 8) == 0
+        return -found[1] if found and is_valid else None
 
     def reach(self, address: Sequence[Value], offset: int, size: int) -> list[Cell]:
         found = self.pointers.resolve(address)

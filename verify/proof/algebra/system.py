@@ -73,7 +73,9 @@ class System:
         if len(dividend) == 1 and modulus <= 256:
             ((monomial, factor),) = dividend.items()
             if len(set(monomial)) == 1:
-                return max(factor * x ** len(monomial) % modulus for x in range(modulus))
+                return max(
+                    factor * pow(x, len(monomial), modulus) % modulus for x in range(modulus)
+                )
         return modulus - 1
 
     def largest(self, monomial: Monomial) -> int:

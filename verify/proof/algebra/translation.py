@@ -10,7 +10,6 @@ from kummergen.verify.proof.algebra.system import few_bits
 from kummergen.verify.proof.algebra.words import Word, Words, known, total
 from kummergen.verify.proof.trace import Node, Term, Trace
 
-
 Limits = Mapping[Hashable, tuple[int, int]]
 
 
