@@ -56,7 +56,7 @@ def _measure_library(build: Build, files: Mapping[str, str]) -> Figures:
     run_library(meter, load_curve(request.curve), build.features)
     if request.target == "c":
         return _figures(build, meter)
-    flash_only = {
+    flash_only: dict[str, int] = {
         feature: link(request.target, files, keep=symbols(feature)).flash
         for feature in ("dh", "verify")
         if feature in build.features

@@ -17,6 +17,8 @@ from kummergen.cli import export as export_command
 from kummergen.cli import main
 from kummergen.export import MANIFEST, read_manifest
 from kummergen.verify.sim import Buffer, link, load
+from kummergen.verify.sim.image import read_image
+from kummergen.verify.sim.tools import run_tool
 
 DH_ONLY = ("--target=cortex-m0", "--features=dh")
 NORM = "from kummergen import Fe, formula\n@formula\ndef norm(x: Fe) -> Fe:\n    return x * x\n"
@@ -82,6 +84,27 @@ def test_one_library_folder_serves_every_target(target, tmp_path):
     [part] = (part for part in read_manifest(tmp_path).parts if part.request.target == target)
     files = {name: (tmp_path / path).read_text() for name, path in part.paths.items()}
     assert gives_the_right_key(target, files)
+
+
+def test_cmake_passes_the_part_and_the_hook_to_every_file(tmp_path):
+    assert export(tmp_path / "kummer", "--target=avr", "--layout=cmake").exit_code == 0
+    (tmp_path / "main.c").write_text(
+        '#include "kummer.h"\nuint8_t key[48];\nvoid feed(void) {}\n'
+        "int main(void) { kummer_shake128(key, 1, 0, 0); return kummer_dh_public(key, key); }\n"
+    )
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"
+        'set(KUMMER_HOOK feed CACHE STRING "")\nadd_subdirectory(kummer)\n'
+        "add_executable(app main.c)\ntarget_link_libraries(app kummer::kummer)\n"
+    )
+    cross = ["SYSTEM_NAME=Generic", "C_COMPILER=avr-gcc", "C_FLAGS=-mmcu=atmega2560"]
+    run_tool(["cmake", "-B", "build", *(f"-DCMAKE_{setting}" for setting in cross)], tmp_path)
+    run_tool(["cmake", "--build", "build"], tmp_path)
+    machine = load(read_image("avr", "atmega2560", (tmp_path / "build/app").read_bytes()))
+    exchanged = machine.call("kummer_dh_public", Buffer(48), DH[0]["secret"], mark="feed")
+    hashed = machine.call("kummer_shake128", Buffer(999), 999, 0, 0, mark="feed")
+    assert exchanged.buffers[0] == DH[0]["public"]
+    assert max(exchanged.longest_gap, hashed.longest_gap) <= 250_000
 
 
 def test_the_platformio_manifest_keeps_to_its_rules(tmp_path):

@@ -103,8 +103,8 @@ def test_scalars_at_the_edges(profile):
     for scalar in edges:
         secret = (scalar % 2**256).to_bytes(32, "little")
         assert exchange(machine, "dh_public", secret) == model.GAUDRY_SCHOST.dh_public(secret)
-    # No seed that anyone can find gives ±1, which the ladder's point recovery refuses.
-    for d in (2, 3, N - 2, *((1, N - 1) if profile == "fast" else ())):
+    # No seed that anyone can find gives 1, -1 or -2, which the ladder's point recovery refuses.
+    for d in (2, 3, N - 3, *((1, N - 1, N - 2) if profile == "fast" else ())):
         key = bytes(32) + (d * pow(16, -1, N) % N).to_bytes(32, "little") + compress(d * GENERATOR)
         assert call(machine, "secret_check", key).value == OK, d
         assert verify(machine, sign(machine, b"edge", key), b"edge", key[64:]) == OK
