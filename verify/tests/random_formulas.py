@@ -12,6 +12,7 @@ from kummergen.pipeline import build
 from kummergen.verify.sim import Buffer, link, load
 
 FE, BIT = "Fe", "Bit"  # any other kind is the length of a string
+LONGEST_REACH = 1024  # bytes: the Cortex-M0's offsets from sp; AVR's displacement is 64
 
 
 class Scope:
@@ -187,10 +188,10 @@ def _random_input(kind, prime, chance):
     return chance.randbytes(length) if chance.random() < 0.6 else value.to_bytes(length, "little")
 
 
-def check_random_file(target, profile, prime, seed, statements=25, live=40, calls=4):
+def check_random_file(target, profile, prime, seed, statements=25, calls=4):
     chance = random.Random(seed)
     author = Author(prime, chance)
-    text = author.write_file(statements, live, with_root=prime % 2**16 != 1)
+    text = author.write_file(statements, 2 + LONGEST_REACH // author.length, with_root=prime % 2**16 != 1)
     model = language(prime)
     header = f"from kummergen import {', '.join(model)}\n"
     exec(text, model)
@@ -213,3 +214,4 @@ def check_random_file(target, profile, prime, seed, statements=25, live=40, call
             result = machine.call(f"kummer_{name}", *outputs, *given)
             assert result.buffers[: len(outputs)] == expected, f"{name} on {inputs} in\n{text}"
             assert not result.clobbered and not result.below_stack
+            assert name != "crowded" or target == "c" or result.stack > LONGEST_REACH

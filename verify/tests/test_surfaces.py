@@ -1,22 +1,18 @@
 """Key exchange on each named surface, on every target."""
 
 import pytest
+from builds import each_target, machine_for
 from known_answers import SURFACES
 
-from kummergen.build import Request
-from kummergen.export import flat_files
-from kummergen.pipeline import build
-from kummergen.targets import TARGET_NAMES
-from kummergen.verify.sim import Buffer, link, load
+from kummergen.verify.sim import Buffer
 
 BAD_KEY = -1
 
 
-@pytest.mark.parametrize("target", TARGET_NAMES)
+@each_target
 @pytest.mark.parametrize("name", SURFACES)
 def test_key_exchange_gives_the_known_answers(name, target):
-    files = flat_files(build(Request(target, curve=name, features=("dh",)), check=False))
-    machine, surface = load(link(target, files)), SURFACES[name]
+    machine, surface = machine_for(target, curve=name, features=("dh",)), SURFACES[name]
     for case in surface["dh"]:
         public = machine.call("kummer_dh_public", Buffer(48), case["secret"])
         assert (public.value, public.buffers[0]) == (0, case["public"])
