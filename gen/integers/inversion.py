@@ -66,7 +66,7 @@ def _inverse(x: Fe) -> Fe:
     # The bytes above d's low 128 bits are worth 2^128, which is 2.
     high = de[size:NUMBER_SPACE].to_fe()
     d = de[:size].to_fe() + high + high - OFFSET
-    return select(fg.bit(NUMBER_BITS - 1), d, -d)
+    return select(fg[size : 2 * size].bit(NUMBER_BITS - 1 - 8 * size), d, -d)
 
 
 @cache

@@ -167,7 +167,9 @@ class Scalars:
         """If the sum overflowed, the rest of it is small, and takes the overflow's residue."""
         width, low = self._fold_width, folded[:-BLOCK]
         multiple = constant(256**width - pow(256, width, self.modulus), width)
-        return self.reduce(select(folded[-BLOCK:].bit(0), difference(low, multiple)[0], low))
+        top = folded[-SHORT:]  # as long as an element, so that its kernel for a bit serves
+        overflow = top.bit(8 * (len(top) - BLOCK))
+        return self.reduce(select(overflow, difference(low, multiple)[0], low))
 
 
 @cache

@@ -82,6 +82,8 @@ def _verify(meter: Meter, signed: Signed) -> None:
     fed = meter.record("verify_update", (begun.buffers[0], MESSAGE, len(MESSAGE)), returns=None)
     if not isinstance(meter.machine, Native):  # timing repeats a call, and this one ends a context
         meter.record("verify_final", (fed.buffers[0],))
+        # A part that fills a block goes deeper than the one whose cycles count.
+        meter.record_stack("verify_update", (begun.buffers[0], bytes(RATE), RATE))
 
 
 def shake_cycles_per_byte(meter: Meter) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kummergen.errors import CheckError
 from kummergen.verify.sim import Argument, Machine, Native, Result
@@ -61,3 +61,9 @@ class Meter:
             cost = Cost(max(result.cycles, old.cycles or 0), max(result.stack, old.stack or 0))
         self.costs[symbol] = cost
         return result
+
+    def record_stack(self, name: str, arguments: Sequence[Argument]) -> None:
+        """One more call of a void function that is already recorded, for its stack alone."""
+        stack, symbol = self.check(name, arguments, returns=None).stack, f"{self.prefix}_{name}"
+        old = self.costs[symbol]
+        self.costs[symbol] = replace(old, stack=max(stack, old.stack or 0))

@@ -1,17 +1,20 @@
 """Scalars, combs and divsteps: formulas against Python's integers, and kernels in simulation."""
 
 import random
+from dataclasses import replace
 
 import pytest
-from kernel_contracts import Rig, backends_for, check_contract, run_and_compare
+from kernel_contracts import PREFIX, Rig, backends_for, check_contract, run_and_compare
 
 from kummergen.integers import inversion, ops
 from kummergen.integers.comb import Comb, is_negative, table_entry
-from kummergen.integers.scalars import Scalars
+from kummergen.integers.scalars import Scalars, sized_formula
 from kummergen.ir.evaluate import evaluate
 from kummergen.ir.graph import SMALL, byte_string
-from kummergen.language.formula import Formula
-from kummergen.language.values import Bytes
+from kummergen.verify.proof import divsteps
+from kummergen.verify.proof.isa.image import read_image
+from kummergen.verify.proof.kernels import place, problems
+from kummergen.verify.proof.problem import UnprovedError
 
 P = 2**127 - 1
 N = 2**250 - 0x334D69820C75294D2C27FC9F9A154FF47730B4B840C05BD
@@ -25,8 +28,7 @@ ORDERS = (
 
 
 def traced(function, **lengths):
-    function.__annotations__ = {name: Bytes[n] for name, n in lengths.items()}
-    return Formula(function).trace(P)
+    return sized_formula("test", function, **lengths).trace(P)
 
 
 def strings(length, modulus):
@@ -82,7 +84,10 @@ def test_divsteps_invert():
 
 def some_tables(count, entries):
     chance = random.Random(3)
-    point = lambda: tuple(chance.choice([0, P - 1, chance.randrange(P)]) for _ in range(4))  # noqa: E731
+
+    def point():
+        return tuple(chance.choice([0, P - 1, chance.randrange(P)]) for _ in range(4))
+
     return tuple(tuple(point() for _ in range(entries)) for _ in range(count))
 
 
@@ -120,3 +125,33 @@ def test_kernels(target, profile):
             check_contract(rig, kernel, examples=10, corners=30)
             for _ in range(40):
                 run_and_compare(rig, kernel, [chance.randint(0, p.bound) for p in kernel.inputs])
+
+
+@pytest.mark.parametrize("target", ["avr", "cortex-m0"])
+def test_a_transition_is_proved_against_its_own_prime_only(target):
+    (backend,) = backends_for(target, P, "fast")
+    (kernel,) = backend.kernels(ops.Transition(127), (ops.PAIR, ops.MATRIX))
+    image = read_image(Rig(target, backend, [kernel]).machine.image.elf)
+    (problem,) = problems(place(kernel, image, PREFIX), backend.field)
+    divsteps.prove_transition(problem)
+    with pytest.raises(UnprovedError):
+        divsteps.prove_transition(replace(problem, kernel=replace(kernel, op=ops.Transition(126))))
+
+
+def test_divsteps_with_a_rare_fault_are_not_proved(monkeypatch):
+    """The definition is changed for one value of delta, which no sample has."""
+    (backend,) = backends_for("cortex-m0", P, "fast")
+    (kernel,) = backend.kernels(ops.Divsteps(), (ops.PAIR, ops.MATRIX))
+    image = read_image(Rig("cortex-m0", backend, [kernel]).machine.image.elf)
+    (problem,) = problems(place(kernel, image, PREFIX), backend.field)
+    divsteps.prove_steps(problem)
+    step = ops.DivstepState.step
+
+    def faulty(state, *choose):
+        after = step(state, *choose)
+        is_rare = ((state.zeta ^ 0x1280) - 1) >> 16 & 1
+        return after._replace(zeta=after.zeta ^ is_rare)
+
+    monkeypatch.setattr(ops.DivstepState, "step", faulty)
+    with pytest.raises(UnprovedError):
+        divsteps.prove_steps(problem)

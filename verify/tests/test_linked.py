@@ -9,12 +9,13 @@ from builds import built, each_core
 from kummergen.build import Source
 from kummergen.errors import CheckError
 from kummergen.export import flat_files
-from kummergen.integers.scalars import Scalars
+from kummergen.formulas.curve import load_curve
+from kummergen.integers.scalars import Scalars, sized_formula
+from kummergen.verify.bench import measure
 from kummergen.verify.linked import check_c_layer, checks
 from kummergen.verify.linked.c_layer import stack_by_function
 from kummergen.verify.linked.images import Linked
 from kummergen.verify.linked.scalars import check_scalars
-from kummergen.verify.sim import Buffer, link, load
 
 FORMULAS = Source(
     "mix.py",
@@ -160,13 +161,11 @@ def test_a_secret_branch_in_keccak_is_caught():
 
 
 @each_core
-def test_the_c_layers_stack_bound_covers_a_real_run(target):
+def test_the_benchmarks_stack_figures_hold_on_every_path(target):
     build = built(target)
-    files = flat_files(build)
-    stacks = stack_by_function(Linked(build, files))
-    machine = load(link(target, files))
-    run = machine.call("kummer_sign", Buffer(48), bytes(32), 32, bytes(range(96)))
-    assert run.stack <= stacks["sign"] <= run.stack + 16
+    bounds = stack_by_function(Linked(build, flat_files(build)))
+    figures = {name: cost.stack for name, cost in measure(build).functions.items()}
+    assert figures == {f"kummer_{name}": bounds[name] for name in bounds if name != "wipe"}
 
 
 BEFORE_ENTRY = r"(?=kummer_core_dh_shared\()"
@@ -192,7 +191,7 @@ def test_a_fault_in_the_c_layer_is_named(target, fault, message):
     [
         ("gaudry-schost", "_divide", lambda self, x: x),
         ("gaudry-schost", "negate_if", lambda self, bit, a: a),
-        ("buhler-koblitz-127", "_settle", lambda self, x: self.reduce(x[:-4])),
+        ("buhler-koblitz-127", "multiple_of", lambda self, m, x: self.reduce(x)),
     ],
 )
 def test_wrong_scalar_arithmetic_is_not_proved(monkeypatch, curve, method, broken):
@@ -203,3 +202,13 @@ def test_wrong_scalar_arithmetic_is_not_proved(monkeypatch, curve, method, broke
     monkeypatch.setattr("kummergen.verify.linked.scalars.scalars", Scalars)
     with pytest.raises(CheckError, match="not shown to be right"):
         check_scalars(build)
+
+
+def test_a_fold_that_drops_its_overflow_is_not_proved(monkeypatch):
+    """Random inputs almost never overflow."""
+    monkeypatch.setattr(Scalars, "_settle", lambda self, x: self.reduce(x[:-4]))
+    build = built("cortex-m0", features=("dh",))
+    broken = Scalars(load_curve(build.request.curve).order)
+    nonce = sized_formula("entry_core_nonce", lambda x: broken.reduce(x), x=64).trace(2**127 - 1)
+    with pytest.raises(CheckError, match="the nonce is not shown"):
+        check_scalars(replace(build, traced=(nonce,)))
