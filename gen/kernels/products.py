@@ -29,7 +29,7 @@ def _held(m: Multiword, short: Number, rows: int) -> list[Term]:
     terms = [m.term(short, j) for j in range(len(short))]
     if rows < 3 or len(terms) > m.words.room // 3:
         return terms
-    return [m.words.constant(t) if isinstance(t, int) and t & (t - 1) else t for t in terms]
+    return [m.words.constant(t) if isinstance(t, int) and t > 1 else t for t in terms]
 
 
 def multiply_add(
@@ -103,13 +103,13 @@ def square(m: Multiword, a: Number, into: Place | None = None) -> Number:
 
 
 def _runs(m: Multiword, value: int) -> list[tuple[int, int]]:
-    """The stretches of nonzero words, each with the index of its lowest."""
-    runs = []
-    for is_nonzero, group in groupby(enumerate(m.split(value)), key=lambda pair: pair[1] != 0):
+    """The stretches of words above 1, and then each word that is 1, with their indices."""
+    runs, words = [], list(enumerate(m.split(value)))
+    for is_large, group in groupby(words, key=lambda pair: pair[1] > 1):
         indices, parts = zip(*group)
-        if is_nonzero:
+        if is_large:
             runs.append((indices[0], sum(part << m.bits * i for i, part in enumerate(parts))))
-    return runs
+    return runs + [(index, 1) for index, part in words if part == 1]
 
 
 def multipliers(m: Multiword, value: int) -> int:

@@ -191,7 +191,9 @@ def _random_input(kind, prime, chance):
 def check_random_file(target, profile, prime, seed, statements=25, calls=4):
     chance = random.Random(seed)
     author = Author(prime, chance)
-    text = author.write_file(statements, 2 + LONGEST_REACH // author.length, with_root=prime % 2**16 != 1)
+    text = author.write_file(
+        statements, 2 + LONGEST_REACH // author.length, with_root=prime % 2**16 != 1
+    )
     model = language(prime)
     header = f"from kummergen import {', '.join(model)}\n"
     exec(text, model)

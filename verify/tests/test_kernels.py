@@ -1,14 +1,17 @@
 """Every kernel that a backend offers for the field's operations, against its contract."""
 
+from dataclasses import replace
+
 import pytest
+from builds import each_profile, each_target
 from kernel_contracts import Rig, backends_for, check_contract
 from primes import NAMED
 
 from kummergen.field import wire_length
 from kummergen.ir import ops
 from kummergen.ir.graph import BIT, FE, SMALL, byte_string
-
-TARGETS = ("avr", "cortex-m0", "c")
+from kummergen.kernels import choose_field
+from kummergen.targets.cortex_m0 import isa
 
 
 def field_operations(field):
@@ -52,15 +55,15 @@ def check_all(target, backend, operations, **effort):
         check_contract(rig, kernel, **effort)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@each_target
 @pytest.mark.parametrize("name", NAMED)
 def test_field_kernels_keep_their_contracts(name, target):
     for backend in backends_for(target, NAMED[name], "fast"):
         check_all(target, backend, field_operations(backend.field), examples=6, corners=50)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("profile", ["small", "fast"])
+@each_target
+@each_profile
 def test_bit_and_string_kernels_keep_their_contracts(profile, target):
     operations = [
         (ops.Select(), (BIT, FE, FE)),
@@ -71,3 +74,27 @@ def test_bit_and_string_kernels_keep_their_contracts(profile, target):
         operations += string_operations(length)
     for backend in backends_for(target, NAMED["mersenne-127"], profile):
         check_all(target, backend, operations, examples=6, corners=30)
+
+
+def test_a_carry_that_random_inputs_miss_is_caught():
+    """Modulo 2^128 - c, a sum carries a second time for about one input in 2^227."""
+    (backend,) = backends_for("cortex-m0", NAMED["full-128"])
+    (kernel,) = backend.kernels(ops.ADD, (FE, FE))
+    code = list(kernel.code.instructions)
+    last_mask = max(n for n, i in enumerate(code) if i.opcode is isa.NEGS)
+    code[last_mask] = replace(
+        code[last_mask], opcode=isa.MOVS_IMM, operands=(code[last_mask].operands[0], 0)
+    )
+    broken = replace(kernel, code=replace(kernel.code, instructions=tuple(code)))
+    with pytest.raises(AssertionError, match="fe_add"):
+        check_contract(Rig("cortex-m0", backend, [broken]), broken)
+
+
+@pytest.mark.parametrize(
+    ("name", "divides"),
+    [("mersenne-127", False), ("secp256k1", False), ("friendly-127", True), ("p-256", True)],
+)
+def test_only_primes_far_from_a_power_of_two_have_a_radix(name, divides):
+    for word in (1, 4, 8):
+        field = choose_field(NAMED[name], word)
+        assert field.radix == (256**field.size if divides else 1)
