@@ -16,7 +16,12 @@ from kummergen.targets.avr import mersenne_products as products
 from kummergen.targets.avr.chains import Arithmetic
 from kummergen.targets.avr.isa import Pair, R, X, Y, Z
 from kummergen.targets.avr.karatsuba import LONGEST_BLOCK
-from kummergen.targets.avr.mersenne_hadamard import LARGEST_LAZY_TOP, Hadamard, hadamard_bound
+from kummergen.targets.avr.mersenne_hadamard import (
+    LARGEST_LAZY_TOP,
+    Hadamard,
+    fold_tops,
+    hadamard_bound,
+)
 from kummergen.targets.avr.stages import Stage, stage, with_tail_call
 from kummergen.targets.avr.words import VALUE_REGISTERS
 from kummergen.targets.base import Backend
@@ -223,15 +228,15 @@ class MersenneKernels:
 
     def _hadamards(self, op: Op, signs: Sequence[int]) -> Sequence[Kernel]:
         pattern = "_" + "".join("pm"[sign < 0] for sign in signs) if min(signs) < 0 else ""
-        name, forms = f"fe_hadamard{pattern}", ["unrolled", "looped", "none"]
-        general = Hadamard(self.size, signs, False).looped(self._pick(f"{name}.width", (2, 1)))
-        kernels = [self._hadamard(op, signs, name, general, self.field.bound)]
-        form = self._pick(f"{name}.lazy", forms if self.profile.fuse else forms[::-1])
-        if form != "none":
-            strategy = Hadamard(self.size, signs, True)
-            lazy = strategy.unrolled(4, 1) if form == "unrolled" else strategy.looped(4)
-            kernels.append(self._hadamard(op, signs, f"{name}_lazy", lazy, self._lazy_bound))
-        return kernels
+        name, strategy = f"fe_hadamard{pattern}", Hadamard(self.size, signs)
+        unrolled = self._pick(f"{name}.unrolled", (self.profile.fuse, not self.profile.fuse))
+        code = strategy.unrolled(4, 1) if unrolled else strategy.looped(4)
+        lazy = self._hadamard(op, signs, f"{name}_lazy", code, self._lazy_bound)
+        code = Arithmetic()
+        fold_tops(code, self.size)
+        code.call_with(lazy.name, Z, ())
+        general = self._hadamard(op, signs, name, code, self.field.bound)
+        return [replace(general, helpers=(lazy.code,)), lazy]
 
     def _hadamard(
         self, op: Op, signs: Sequence[int], name: str, code: Arithmetic, bound: int
@@ -242,5 +247,5 @@ class MersenneKernels:
             tuple(self._port(0, n, bound) for n in range(4)),
             tuple(self._port(0, n, hadamard_bound(self.size)) for n in range(4)),
             _numbers(Z),
-            code.finish(name, f"H({terms})"),
+            with_tail_call(code.finish(name, f"H({terms})")),
         )

@@ -28,17 +28,32 @@ def hadamard_bound(size: int) -> int:
     return (128 + 2 * LOAN << 8 * size - 8) - 1
 
 
-class Hadamard:
-    """H(±x, ±y, ±z, ±t) on the four elements at Z. With `lazy`, no top byte is above 128."""
+def fold_tops(code: Arithmetic, size: int) -> None:
+    """Brings any four elements at Z down to at most 2^(8n - 1). Z survives."""
+    code.note = "move each top bit to the bottom"
+    zero = code.zero
+    with code.repeat(4):
+        top = code.load(Z, size - 1)
+        code.emit(isa.CP, code.new(isa.LDI, 0x7F), top)
+        code.emit(isa.ANDI, top, 0x7F)
+        code.emit(isa.STD[Z], top, *Z, size - 1)
+        with code.repeat(size // 2):
+            for _ in range(2):
+                byte = code.load(Z, 0)
+                code.emit(isa.ADC, byte, zero)
+                code.emit(isa.ST_NEXT[Z], byte, *Z)
+    code.add_constant(Z, -4 * size)
 
-    def __init__(self, size: int, signs: Sequence[int], lazy: bool) -> None:
-        self.code, self.size, self.signs, self.lazy = Arithmetic(), size, signs, lazy
+
+class Hadamard:
+    """H(±x, ±y, ±z, ±t) on the four elements at Z. No top byte may be above 128."""
+
+    def __init__(self, size: int, signs: Sequence[int]) -> None:
+        self.code, self.size, self.signs = Arithmetic(), size, signs
         self.queue, self.borrow = Virtual("carries"), Virtual("borrow")
-        self.wrapped = [Virtual("top bit") for _ in signs]
 
     def unrolled(self, width: int, stored: int) -> Arithmetic:
         """In slices of `width` bytes. `stored` of the rests wait in memory."""
-        assert self.lazy
         tops, rests = self._split_tops()
         self._store([[rest] for rest in rests[:stored]], self.size - 1)
         for start in range(0, self.size, width):
@@ -66,10 +81,6 @@ class Hadamard:
         code.note = "each slice"
         with code.repeat(size // width):
             parts = self._load(range(width))
-            for part, wrapped in zip(parts, () if self.lazy else self.wrapped):
-                code.emit(isa.LSL, wrapped)
-                code.add(part, (), carry=True)
-                code.emit(isa.CARRY_MASK, wrapped)
             self._store(self._transform(parts, False, False), 0)
             code.add_constant(Z, width)
         code.note = "put the tops back"
@@ -85,15 +96,11 @@ class Hadamard:
         code, size = self.code, self.size
         code.note = "take the tops"
         tops, rests = list(code.loads(Z, range(size - 1, 4 * size, size))), []
-        for top, wrapped in zip(tops, self.wrapped):
+        for top in tops:  # 128 is 127 with a rest of 1
             code.emit(isa.LSL, top)
-            if not self.lazy:
-                code.emit(isa.CARRY_MASK, wrapped)
-                rests.append(code.new(isa.CLR))
-            else:  # 128 is 127 with a rest of 1
-                rests.append(code.carry_bit())
-                code.emit(isa.SUB, top, rests[-1])
-                code.emit(isa.SUB, top, rests[-1])
+            rests.append(code.carry_bit())
+            code.emit(isa.SUB, top, rests[-1])
+            code.emit(isa.SUB, top, rests[-1])
         code.emit(isa.SUBI, rests[0], -LOAN * self.signs[0] & 0xFF)
         return tops, rests
 

@@ -5,7 +5,7 @@ With W = 2^(8h), so that W^2 = 2, and with L = a0 b0, H = a1 b1 and D = (a1 - a0
     a b = (1 + W)(L + W H) + W D.
 
 Folding L + W H into T0 + W T1 makes the first term U + W S, with S = T0 + T1 and U = S + T1.
-A second level would save a tenth of the arithmetic, and lose it again in spills.
+A second level needs more registers than there are, and would spend its gain on reloads.
 """
 
 from __future__ import annotations
@@ -100,9 +100,9 @@ def square(
 ) -> list[Register]:
     """The square of the element at Z, whose high half is in `a1`. X survives.
 
-    `lone_rows` orders each of the three squares.
-    `kept` bytes of H0, and later `held` bytes of S, stay in registers; `reloaded` bytes of a0
-    give way and are read again.
+    `lone_rows` says in which of the three squares the first row goes alone. `kept` bytes of H0,
+    and later `held` bytes of S, stay in registers; `reloaded` bytes of a0 give way and are read
+    again. The square's D is minus the product's.
     """
     half = len(a1)
     code.push(*X)
