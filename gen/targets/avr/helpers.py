@@ -111,8 +111,7 @@ def hook() -> Code:
 def point() -> Code:
     code, base, unit = Listing(), (R[20], R[21]), R[18]
     code.read_sp(base)
-    code.emit(isa.SUBI, base[0], f"lo8(-(2 * {RETURN_BYTES} + 1))")
-    code.emit(isa.SBCI, base[1], 0xFF)
+    code.add_expression(base, f"2 * {RETURN_BYTES} + 1")
     code.emit(isa.LDI, unit, UNIT)
     for pair in (X, Y, Z):
         code.emit(isa.MUL, pair[0], unit, *isa.PRODUCT)
@@ -124,6 +123,15 @@ def point() -> Code:
         "into the pointers X, Y and Z."
     )
     return _helper("point", summary, code)
+
+
+@cache
+def reach(offset: int) -> Code:
+    code = Listing()
+    code.read_sp(Z)
+    code.add_expression(Z, f"{offset} + {RETURN_BYTES}")
+    code.emit(isa.RET)
+    return _helper(f"reach_{offset}", f"Points Z at {offset} bytes above its caller's SP.", code)
 
 
 def thunk(callee: str) -> Code:

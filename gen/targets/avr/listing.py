@@ -86,6 +86,11 @@ class Listing:
         elif value:
             self.subtract_constant(pair, -value)
 
+    def add_expression(self, pair: Pair, expression: str) -> None:
+        """For a constant that only the assembler knows."""
+        self.emit(isa.SUBI, pair[0], f"lo8(-({expression}))")
+        self.emit(isa.SBCI, pair[1], f"hi8(-({expression}))")
+
     def copy(self, targets: Sequence[Register], sources: Sequence[Register]) -> None:
         for target, source in zip(targets, sources, strict=True):
             self.emit(isa.MOV, target, source)

@@ -34,7 +34,7 @@ def fold_tops(code: Arithmetic, size: int) -> None:
     zero = code.zero
     with code.repeat(4):
         top = code.load(Z, size - 1)
-        code.emit(isa.CP, code.new(isa.LDI, 0x7F), top)
+        code.emit(isa.LSL, code.new(isa.MOV, top))
         code.emit(isa.ANDI, top, 0x7F)
         code.emit(isa.STD[Z], top, *Z, size - 1)
         with code.repeat(size // 2):

@@ -34,6 +34,7 @@ from kummergen.targets.avr.helpers import DISTANCE, SAVED, UNIT
 from kummergen.targets.avr.isa import RETURN_BYTES, RETURN_SIZE, Pair, R, X, Y, Z
 from kummergen.targets.avr.listing import Listing
 
+WINDOW_STEP = 32  # between the places that Z is pointed at, so that few helpers serve all
 REGISTER_ARGUMENTS = 9  # pointers that the C ABI passes in r25 down to r8
 # For profiles that do not inline and that do: how often a site must run to be in line, and
 # how many bytes a copy may have and be unrolled.
@@ -117,8 +118,7 @@ class RoutineCompiler:
         code = self.code
         if distance and self._is_hot:
             code.read_sp(Z)
-            code.emit(isa.SUBI, Z[0], f"lo8(-({distance}))")
-            code.emit(isa.SBCI, Z[1], f"hi8(-({distance}))")
+            code.add_expression(Z, str(distance))
             code.write_sp(Z)
         elif distance:
             self._load_distance(distance)
@@ -155,9 +155,15 @@ class RoutineCompiler:
         """Points Z so that these bytes above SP are in reach, and gives their displacement."""
         if self._z is None or not 0 <= offset - self._z <= isa.REACH + 1 - length:
             # Bits and smalls lie together, so the next ones are likely to be in reach too.
-            self._z = 0 if offset + length <= isa.REACH + 1 else offset - isa.REACH // 2
-            self.code.read_sp(Z)
-            self.code.add_constant(Z, self._z)
+            if offset + length <= isa.REACH + 1:
+                self._z = 0
+            else:
+                self._z = (offset - WINDOW_STEP // 4) // WINDOW_STEP * WINDOW_STEP
+            if self._z and not self._is_hot:
+                self._call(helpers.reach(self._z), self.depth)
+            else:
+                self.code.read_sp(Z)
+                self.code.add_constant(Z, self._z)
         return offset - self._z
 
     def _load(self, registers: Sequence[Physical], offset: int) -> None:
@@ -173,21 +179,18 @@ class RoutineCompiler:
     def _load_argument(self, pair: Pair, argument: Argument) -> None:
         code, saved = self.code, 1 + self.routine.frame
         if argument.index < REGISTER_ARGUMENTS:
-            offset = saved + SAVED.index(R[24 - 2 * argument.index])
-            excess = max(0, offset + 1 - isa.REACH)
-            code.read_sp(Y)
-            code.add_constant(Y, excess)
+            self._load(pair, saved + SAVED.index(R[24 - 2 * argument.index]))
         else:
-            offset = excess = saved + len(SAVED) + 2 * (argument.index - REGISTER_ARGUMENTS)
-            code.read_sp(Y)
-            code.emit(isa.SUBI, Y[0], f"lo8(-({offset} + {RETURN_BYTES}))")
-            code.emit(isa.SBCI, Y[1], f"hi8(-({offset} + {RETURN_BYTES}))")
-        for n, register in enumerate(pair):
-            code.emit(isa.LDD[Y], register, *Y, offset - excess + n)
+            offset = saved + len(SAVED) + 2 * (argument.index - REGISTER_ARGUMENTS)
+            code.read_sp(Z)
+            code.add_expression(Z, f"{offset} + {RETURN_BYTES}")
+            self._z = None
+            for n, register in enumerate(pair):
+                code.emit(isa.LDD[Z], register, *Z, n)
         code.add_constant(pair, argument.offset)
 
     def _call_with(self, callee: str, pointers: Mapping[Pair, Address]) -> None:
-        code, self._z = self.code, None
+        code = self.code
         offsets = {p: self._offset(a) for p, a in pointers.items() if isinstance(a, Slot | Shared)}
         fits = all(o % UNIT == 1 and o // UNIT < 256 for o in offsets.values())
         if fits and len(offsets) == len(pointers) > 0 and not self._is_hot:
@@ -195,19 +198,27 @@ class RoutineCompiler:
                 code.emit(isa.LDI, pair[0], offset // UNIT)
             self._need(helpers.point())
             self._call(helpers.thunk(callee), self.depth)
-            return
-        for pair, address in pointers.items():
-            if isinstance(address, Argument):
-                self._load_argument(pair, address)
-        previous: tuple[Pair, int] | None = None
+        else:
+            # Only a Move has arguments, at X and Z. Z reads them, so its own waits in Y.
+            for pair, address in pointers.items():
+                if isinstance(address, Argument):
+                    self._load_argument(Y if pair == Z else pair, address)
+            self._point(offsets)
+            if isinstance(pointers.get(Z), Argument):
+                code.emit(isa.MOVW, *Z, *Y)
+            code.call(callee, self.depth)
+        self._z = None
+
+    def _point(self, offsets: Mapping[Pair, int]) -> None:
+        """Makes each pointer from the one before, and the first from Z or SP."""
+        previous = None if self._z is None else (Z, self._z)
         for pair, offset in sorted(offsets.items(), key=lambda item: item[1]):
-            if previous:
-                code.emit(isa.MOVW, *pair, *previous[0])
-            else:
-                code.read_sp(pair)
-            code.add_constant(pair, offset - (previous[1] if previous else 0))
+            if previous is None:
+                self.code.read_sp(pair)
+            elif previous[0] != pair:
+                self.code.emit(isa.MOVW, *pair, *previous[0])
+            self.code.add_constant(pair, offset - (previous[1] if previous else 0))
             previous = pair, offset
-        code.call(callee, self.depth)
 
     # Steps.
 
