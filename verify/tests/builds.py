@@ -50,3 +50,7 @@ def files_of(target, profile="small", **options):
 def machine_for(target, profile="small", *flags, part=None, **options):
     """The whole library, linked with these compiler flags and ready to be called."""
     return load(link(target, files_of(target, profile, **options), flags=flags, part=part))
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from builds import build_once, each_target
+from builds import build_once, contents, each_target
 from click.testing import CliRunner
 from known_answers import DH
 
@@ -38,10 +38,6 @@ def out(tmp_path):
 
 def export(folder, *options):
     return CliRunner().invoke(main, ["export", f"--out={folder}", *options], catch_exceptions=False)
-
-
-def contents(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def refusal(folder, *options):

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from builds import PROFILES, TARGETS
+from builds import PROFILES, TARGETS, contents
 from known_answers import DH
 
 from kummergen.verify.sim import Buffer, link, load
@@ -57,10 +57,6 @@ class User:
         shutil.copytree(self.home / "source/examples" / example, folder)
         [script] = re.findall(r"```sh\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
         return self.run("sh", "-e", "-c", script, folder=folder)
-
-
-def contents(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def assert_committed_bytes(user, target, profile, out):

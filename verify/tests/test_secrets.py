@@ -6,7 +6,8 @@ import pytest
 from builds import built, each_core, each_profile, files_of, machine_for
 from known_answers import DH, SIGN
 
-from kummergen.verify.linked import check_c_layer
+from kummergen.verify.bench.library import FUNCTIONS
+from kummergen.verify.linked.c_layer import CONTEXT_SIZE, check_c_layer
 from kummergen.verify.model.jacobian import N
 from kummergen.verify.sim import Buffer, link, load
 
@@ -63,7 +64,9 @@ def test_nothing_shows_at_any_optimisation_level(target, profile, level):
 @each_core
 def test_no_compiler_turns_a_mask_into_a_branch(target, level):
     """By taint tracking, and so for every secret. The C layer is the same in both profiles."""
-    check_c_layer(built(target), files_of(target), flags=level.split())
+    names = [f"kummer_{name}" for group in FUNCTIONS.values() for name in group]
+    exported = [f"-Wl,--undefined={name}" for name in (*names, CONTEXT_SIZE)]  # or LTO drops them
+    check_c_layer(built(target), files_of(target), flags=[*level.split(), *exported])
 
 
 @pytest.mark.parametrize(
