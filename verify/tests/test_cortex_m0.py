@@ -30,13 +30,18 @@ def check(backend, operations, **effort):
         check_contract(rig, kernel, **effort)
 
 
-@pytest.mark.parametrize("choice", [0, 1])
-def test_tuned_kernels_with_each_choice(choice):
+@pytest.mark.parametrize("choice", range(6))
+def test_tuned_kernels_with_every_option(choice):
+    class Nth(Choices):
+        def pick(self, key, options):
+            assert options <= 6
+            return choice % options
+
     (backend,) = backends_for(TARGET, PRIME, "fast")
-    backend.choices = Choices({"fe_select_square.streamed": choice, "fe_hadamard.form": choice})
+    backend.choices = Nth()
+    products = [(ops.Mul(), (FE, FE)), (ops.Square(), (FE,)), (ops.SelectSquare(), (BIT, FE, FE))]
     hadamards = [(scaled_hadamard((1, sign, sign, sign)), FOUR) for sign in (1, -1)]
-    check(backend, [(ops.SelectSquare(), (BIT, FE, FE)), *hadamards])
-    assert backend.choices.asked.keys() == backend.choices.saved.keys()
+    check(backend, products + hadamards, examples=8, corners=60)
 
 
 def test_scaled_hadamards_up_to_the_largest_factors():

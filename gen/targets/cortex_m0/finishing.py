@@ -12,8 +12,11 @@ from kummergen.targets.cortex_m0.layout import has_far_jump, lay_out
 from kummergen.targets.cortex_m0.stream import Stream
 from kummergen.targets.cortex_m0.tidy import tidy
 
+# Orders in which the allocator may prefer the low registers. They differ in the copies it needs.
+PREFERENCES = ((0, 1, 2, 3, 4, 5, 6, 7), (7, 6, 5, 4, 3, 2, 1, 0), (4, 5, 6, 7, 0, 1, 2, 3))
 
-def register_file(scratch: int) -> RegisterFile:
+
+def _register_file(scratch: int, preference: tuple[int, ...]) -> RegisterFile:
     """Spills go to the high registers, and then above `scratch` bytes of stack."""
 
     def offset(slot: int) -> int:
@@ -26,19 +29,20 @@ def register_file(scratch: int) -> RegisterFile:
         parking=isa.HIGH,
         park=lambda to, source: Instruction(isa.MOV, (to, source)),
     )
-    return RegisterFile(tuple(sorted(isa.LOW)), spilling)
+    return RegisterFile(preference, spilling)
 
 
 def kernel_code(
     name: str,
     summary: str,
     instructions: Sequence[Instruction],
-    scratch: int = 0,
-    results: Sequence[Physical] = (),
+    scratch: int,
+    results: Sequence[Physical],
+    preference: tuple[int, ...],
 ) -> Code:
     """Allocates registers, and adds the frame and the return. Scratch starts at sp."""
     program = tidy(instructions, results)
-    allocation = allocate(program, register_file(scratch), [r.number for r in results])
+    allocation = allocate(program, _register_file(scratch, preference), [r.number for r in results])
     frame = scratch + isa.WORD_BYTES * allocation.slots
     if program[-1].opcode is isa.pop(1, returns=True):
         assert not frame, "a kernel that pushes cannot spill"

@@ -11,7 +11,7 @@ from kummergen.machine.code import Data, Instruction, Opcode, Operand, Register,
 from kummergen.machine.kernel import InRegisters, Kernel, Port
 from kummergen.machine.words import Carry, Pointer, Term, Word, Words
 from kummergen.targets.cortex_m0 import isa
-from kummergen.targets.cortex_m0.finishing import kernel_code
+from kummergen.targets.cortex_m0.finishing import PREFERENCES, kernel_code
 from kummergen.targets.cortex_m0.stream import Stream
 
 POINTER_REGISTERS = isa.R[:3]
@@ -40,6 +40,7 @@ class ThumbWords(Words):
 
     def __init__(self) -> None:
         self.out = Stream()
+        self.preference = PREFERENCES[0]
         self._arrivals: list[Instruction] = []
         self._received = 0
         self._pointers = 0
@@ -83,7 +84,8 @@ class ThumbWords(Words):
             self.emit(isa.MOV, RESULT_REGISTER, self._result)
         body = [j for i in self.out.instructions for j in self._within_reach(i)]
         results = [] if self._result is None else [RESULT_REGISTER]
-        code = kernel_code(name, summary, self._arrivals + body, self._scratch_size, results)
+        body = self._arrivals + body
+        code = kernel_code(name, summary, body, self._scratch_size, results, self.preference)
         pointers = tuple((r.number,) for r in POINTER_REGISTERS[: self._pointers])
         return Kernel(op, tuple(inputs), tuple(outputs), pointers, code, aliases, tuple(self._data))
 

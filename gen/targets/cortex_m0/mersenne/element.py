@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from kummergen.field import Field
 from kummergen.ir.graph import FE, Kind
 from kummergen.kernels.draft import Draft
 from kummergen.machine.words import Pointer, Word
+from kummergen.targets.base import Backend
 from kummergen.targets.cortex_m0 import isa
 from kummergen.targets.cortex_m0.chains import Chains
+from kummergen.targets.cortex_m0.finishing import PREFERENCES
 from kummergen.targets.cortex_m0.words import DIGIT_BITS, DIGIT_ONES, ThumbWords
+
+T = TypeVar("T")
 
 WORDS = 4
 DIGITS = 2 * WORDS
@@ -27,6 +32,16 @@ FIELD = Field(PRIME, isa.WORD_BYTES, (TOP_WORD + 1 << 32 * (WORDS - 1)) - 1)
 
 class ElementDraft(Draft, Chains):
     words: ThumbWords
+
+    def __init__(self, backend: Backend, pointers: int) -> None:
+        super().__init__(backend, pointers)
+        self.choices = backend.choices
+
+    def pick(self, key: str, options: Sequence[T]) -> T:
+        return options[self.choices.pick(key, len(options))]
+
+    def pick_registers(self, kernel: str) -> None:
+        self.words.preference = self.pick(f"{kernel}.registers", PREFERENCES)
 
     def load_element(self, pointer: Pointer, last: bool = False) -> list[Word]:
         return self.load_many(pointer, WORD_BOUNDS, last)

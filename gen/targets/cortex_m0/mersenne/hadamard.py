@@ -24,6 +24,7 @@ def hadamards(backend: Backend, op: Op, factors: Sequence[int]) -> list[Kernel]:
     if factors in ((1, 1, 1, 1), (1, -1, -1, -1)):
         is_flipped = bool(backend.choices.pick("fe_hadamard.form", 2))
         draft = _Plain(backend)
+        draft.pick_registers("fe_hadamard")
         draft.build(factors[1], is_looped=backend.profile.inline == is_flipped)
     elif backend.profile.fuse and all(factors) and sum(map(abs, factors)) < FACTORS_LIMIT:
         draft = _Scaled(backend)

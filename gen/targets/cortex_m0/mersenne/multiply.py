@@ -19,6 +19,7 @@ from kummergen.targets.cortex_m0.mersenne.element import DIGITS, ElementDraft
 from kummergen.targets.cortex_m0.words import DIGIT_BITS
 
 EVEN, ODD = range(0, DIGITS, 2), range(1, DIGITS, 2)
+FIRST_ROWS = ((ODD, 0), (EVEN, 1))
 
 
 def multiply(backend: Backend) -> Kernel:
@@ -31,12 +32,15 @@ def multiply(backend: Backend) -> Kernel:
 class _Product(ElementDraft):
     def build(self) -> None:
         w, (out, a, self.b) = self.words, self.pointers
+        self.pick_registers("fe_mul")
+        # The first two rows fall on the same words, so either may be the one that needs no sums.
+        first, second = self.pick("fe_mul.order", (FIRST_ROWS, FIRST_ROWS[::-1]))
         self.push_with_link(out)
         w.note("the digits of a: two stay in their word, and six go to high registers")
-        self.a = self.hold_digits(self.load_element(a, last=True), keep=ODD)
+        self.a = self.hold_digits(self.load_element(a, last=True), keep=first[0])
 
         w.note("rows at odd multiples of 16 bits")
-        total, carry = self.chain(list(self._row(ODD, 0)), self._row(EVEN, 1))
+        total, carry = self.chain(list(self._row(*first)), self._row(*second))
         for j in EVEN[1:]:
             total = self._turn_and_add(total, carry, j)
             total, carry = self.chain(total, self._row(EVEN, j + 1))

@@ -16,8 +16,7 @@ def scan(backend: Backend, op: TableEntry) -> Kernel:
     """All entries but one are masked to zero, so `add` can gather them in high registers."""
     draft, data = ElementDraft(backend, 2), table_data(op, backend.field)
     w = draft.words
-    choice = backend.choices.pick("table_scan.unroll", len(ENTRIES_A_TURN))
-    unroll = min(op.entries, ENTRIES_A_TURN[choice])
+    unroll = min(op.entries, draft.pick("table_scan.unroll", ENTRIES_A_TURN))
     table, entry = open_table(draft, op, data)
     with w.repeat(op.coordinates):
         zero = w.constant(0)

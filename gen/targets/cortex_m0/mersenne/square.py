@@ -7,7 +7,7 @@ that passes 2^128 counts double. Doubling the top digit settles that for all but
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, permutations
 
 from kummergen.ir.graph import BIT
 from kummergen.ir.ops import SelectSquare, Square
@@ -36,7 +36,7 @@ def square(backend: Backend) -> Kernel:
     draft.declare(1)
     out, a = draft.pointers
     draft.push_with_link(out)
-    draft.build(draft.load_element(a, last=True))
+    draft.build("fe_square", draft.load_element(a, last=True))
     return draft.finish("fe_square", "a * a", Square(), ON_THE_INPUT)
 
 
@@ -53,14 +53,17 @@ def select_square(backend: Backend) -> Kernel:
     else:
         (mask, _), held, streamed = w.subtract(0, bit), b, a
     pairs = zip(draft.load_element(held, last=True), draft.stream_element(streamed))
-    draft.build([w.narrow(w.xor(x, w.and_(w.xor(y, x), mask)), x.bound) for x, y in pairs])
+    chosen = [w.narrow(w.xor(x, w.and_(w.xor(y, x), mask)), x.bound) for x, y in pairs]
+    draft.build("fe_select_square", chosen)
     summary = "the square of b if a is 1, else of c"
     return draft.finish("fe_select_square", summary, SelectSquare(), ((0, 1), (0, 2)))
 
 
 class _Square(ElementDraft):
-    def build(self, a: Sequence[Word]) -> None:
+    def build(self, kernel: str, a: Sequence[Word]) -> None:
         w = self.words
+        self.pick_registers(kernel)
+        self.even_rows = self.pick(f"{kernel}.order", list(permutations(EVEN_ROWS)))
         w.note("the digits: two stay in their word, and six go to high registers")
         self.a = self.hold_digits(a, keep=range(2, 7))
         w.note("products at odd multiples of 16 bits")
@@ -121,7 +124,7 @@ class _Square(ElementDraft):
         rest = self.first_plus(self._row(((6, 6), (2, 4))), third)
         total, carry = self.chain(total, chain(twice, rest))
         above = self.words.carry_word(carry)
-        for row in EVEN_ROWS:
+        for row in self.even_rows:
             above = self.absorb(above, 0, self._add_row(total, row))
         return total, above
 
