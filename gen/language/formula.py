@@ -29,6 +29,8 @@ class Formula(Generic[P, R]):
     ) -> None:
         if not (inspect.isfunction(function) or inspect.ismethod(function)):
             raise FormulaError(f"@formula goes on a function, not on {function!r}")
+        if not isinstance(inline, bool | None) or not isinstance(name, str | None):
+            raise FormulaError("@formula takes inline=True or False, and name=a string")
         self.function, self.inline, self.meaning = function, inline, meaning
         self.name = name or function.__name__
         self.__doc__ = function.__doc__
@@ -53,8 +55,9 @@ class Formula(Generic[P, R]):
     def _hints(self) -> dict[str, Any]:
         try:
             return get_type_hints(self.function, include_extras=True)
-        except NameError as error:
-            raise FormulaError(f"in the annotations of {self.name}: {error}", self.place) from None
+        except Exception as error:  # an annotation in quotes is any expression, run only now
+            cause = error.cause if isinstance(error, FormulaError) else error
+            raise FormulaError(f"in the annotations of {self.name}: {cause}", self.place) from None
 
     def parameters(self) -> dict[str, shapes.Shape]:
         hints, result = self._hints(), {}

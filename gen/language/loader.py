@@ -42,9 +42,9 @@ def blaming(paths: Collection[str]) -> Iterator[None]:
     """Turns any exception into an InputError at the innermost line of one of these files."""
     try:
         yield
-    except SyntaxError as error:
-        raise InputError(f"{error.filename}:{error.lineno}: {error.msg}") from None
     except (Exception, SystemExit) as error:
+        if isinstance(error, SyntaxError) and error.filename in paths:
+            raise InputError(f"{error.filename}:{error.lineno}: {error.msg}") from None
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in paths]
         is_placed = str(error).startswith(tuple(f"{path}:" for path in paths))
         if not frames or (isinstance(error, KummergenError) and is_placed):
@@ -52,6 +52,8 @@ def blaming(paths: Collection[str]) -> Iterator[None]:
         cause = f"{type(error).__name__}: {error}"
         if isinstance(error, FormulaError):
             cause = error.cause
+        elif isinstance(error, KummergenError):
+            cause = str(error)
         elif isinstance(error, RecursionError):
             cause = "a function calls itself without end: formulas loop with repeat() or ladder()"
         raise InputError(f"{frames[-1].filename}:{frames[-1].lineno}: {cause}") from None
@@ -88,7 +90,7 @@ def trace_exports(formulas: Sequence[Formula[..., Any]], prime: int) -> tuple[Gr
         if _LIBRARY_NAME.fullmatch(name):
             raise FormulaError(f"the library itself uses the name {name!r}: choose another", place)
         if name in graphs:
-            raise FormulaError(f"two formulas are named {name!r}", place)
+            raise FormulaError(f"two formulas are named {name!r}: use @formula(name=...)", place)
         with blaming([formula.path]):
             graph = graphs[name] = formula.trace(prime)
         if any(value.kind == SMALL for value in (*graph.inputs, *graph.outputs)):

@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from kummergen.ir.graph import BIT, FE, SMALL, Kind, Value, byte_string
 from kummergen.language.tracing import FormulaError
-from kummergen.language.values import Bit, Bytes, Fe, Small, Traced, as_value, wrap
+from kummergen.language.values import Bit, Bytes, Fe, Small, Traced, as_value, string_kind, wrap
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def shape_of(thing: object) -> Shape:
             tuple(map(shape_of, thing)), type(thing) if hasattr(thing, "_fields") else None
         )
     if isinstance(thing, bytes):
-        return byte_string(len(thing))
+        return string_kind(len(thing))
     if isinstance(thing, int | Fraction | float):
         return FE
     raise FormulaError(f"expected a Fe, a Bit, Bytes or a tuple of them, got {thing!r}")

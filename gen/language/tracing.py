@@ -58,7 +58,10 @@ class Trace:
         if value in self._own:
             return value
         if self.parent is None:
-            raise FormulaError("this value belongs to another formula: pass it as an argument")
+            raise FormulaError(
+                "this value belongs to another formula or to a loop's step: "
+                "pass it as an argument, or return it"
+            )
         outer = self.parent.local(value)
         if outer not in self.captured:
             self.captured[outer] = self.input(value.kind, value.name)

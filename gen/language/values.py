@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import Annotated, Any, Literal, NoReturn, overload
 
 from kummergen.field import wire_length
@@ -58,6 +59,12 @@ def as_value(thing: object, kind: Kind) -> Value:
     else:
         raise FormulaError(f"expected a {kind}, got {thing!r}")
     return trace.emit(ops.Constant(number), (), (kind,))[0]
+
+
+def string_kind(length: object) -> Kind:
+    if not isinstance(length, int) or not 1 <= length <= MAX_BYTES:
+        raise FormulaError(f"Bytes need a length from 1 to {MAX_BYTES}, not {length!r}")
+    return byte_string(length)
 
 
 def field_constant(thing: object) -> int:
@@ -183,15 +190,13 @@ class Bytes(Traced):
     """A string of bytes, read as a little-endian integer. `Bytes[n]` annotates one of n bytes."""
 
     def __class_getitem__(cls, length: int) -> Any:
-        if not isinstance(length, int) or not 1 <= length <= MAX_BYTES:
-            raise FormulaError(f"Bytes[n] needs a length from 1 to {MAX_BYTES}, not {length!r}")
-        return Annotated[cls, length]
+        return Annotated[cls, string_kind(length).length]
 
     @staticmethod
     def of(constant: Bytes | bytes) -> Bytes:
-        if not isinstance(constant, Bytes | bytes) or not 1 <= len(constant) <= MAX_BYTES:
-            raise FormulaError(f"expected 1 to {MAX_BYTES} bytes, got {constant!r}")
-        return Bytes(as_value(constant, byte_string(len(constant))))
+        if not isinstance(constant, Bytes | bytes):
+            raise FormulaError(f"expected Bytes, got {constant!r}")
+        return Bytes(as_value(constant, string_kind(len(constant))))
 
     def __len__(self) -> int:
         return self.value.kind.length
@@ -208,7 +213,7 @@ class Bytes(Traced):
 
     def __add__(self, other: Bytes | bytes) -> Bytes:
         tail = Bytes.of(other)
-        kind = byte_string(len(self) + len(tail))
+        kind = string_kind(len(self) + len(tail))
         return Bytes(_one(ops.Join((len(self), len(tail))), (self.value, tail.value), kind))
 
     def __radd__(self, other: bytes) -> Bytes:
@@ -230,10 +235,10 @@ class Bytes(Traced):
         return Bytes(_one(ops.WithBit(position), args, self.value.kind))
 
     def set_bits(self, *positions: int) -> Bytes:
-        return self.with_bit(positions[0], 1).set_bits(*positions[1:]) if positions else self
+        return reduce(lambda data, position: data.with_bit(position, 1), positions, self)
 
     def clear_bits(self, *positions: int) -> Bytes:
-        return self.with_bit(positions[0], 0).clear_bits(*positions[1:]) if positions else self
+        return reduce(lambda data, position: data.with_bit(position, 0), positions, self)
 
     def is_zero(self) -> Bit:
         return Bit(_one(ops.IsZero(), (self.value,), BIT))

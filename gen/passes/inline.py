@@ -14,6 +14,7 @@ from kummergen.passes.edit import HOT, prune, run_counts
 from kummergen.profile import Profile
 
 SHORT = 64  # the most operations that are copied for speed alone
+MOST_EXPANDED = 10 * MAX_OPERATIONS  # the checks follow every call, inlined or not
 
 
 def _call_cost(graph: Graph, is_hot: bool) -> int:
@@ -39,6 +40,12 @@ def _sizes(graphs: Sequence[Graph]) -> dict[Graph, int]:
 def _chosen(roots: Sequence[Graph], profile: Profile) -> set[Graph]:
     graphs = list(reachable(roots))
     sizes, runs = _sizes(graphs), run_counts(roots)
+    for root in roots:
+        if sizes[root] > MOST_EXPANDED:
+            raise InputError(
+                f"{root.origin}: with all that it calls, this formula has more than "
+                f"{MOST_EXPANDED:,} operations: use repeat() or ladder()"
+            )
     bodies = {n.op.body for graph in graphs for n in graph.nodes if isinstance(n.op, Loop)}
     sites, chosen = Counter(roots), set[Graph]()
     for graph in reversed(graphs):

@@ -28,8 +28,15 @@ def simplify(graph: Graph, runs: int, menu: Menu) -> Graph:
     return prune(replace(graph, nodes=tuple(builder.nodes), outputs=outputs))
 
 
+def _has_loop(op: Op) -> bool:
+    """Loops are not run here: that could take hours, and they are checked by induction."""
+    if isinstance(op, Call) and op.graph.meaning is None:
+        return any(_has_loop(node.op) for node in op.graph.nodes)
+    return isinstance(op, Loop)
+
+
 def _folded(builder: Arithmetic, op: Op, args: Sequence[Term], kinds: Sequence[Kind]) -> list[Term]:
-    if isinstance(op, Loop) or any(arg.base is not None for arg in args):
+    if any(arg.base is not None for arg in args) or _has_loop(op):
         return []
     # Only elements are ever negative here.
     numbers = [arg.factor % builder.prime if arg.factor < 0 else arg.factor for arg in args]

@@ -57,6 +57,12 @@ def show(tmp_path, text, prime="2**127 - 1"):
         ("def f(k: Bytes[0]):\n    return k\n", 4, "length"),
         ("def f(x: Fe):\n    return repeat(3, x, lambda y: (y, y))\n", 5, "expected a Fe"),
         ("def f(x: Fe):\n    while True:\n        x = x * x\n", 6, "more than 20,000"),
+        ("def f(k: 'Bytes[0]'):\n    return k\n", 3, "length"),
+        ("def f(x: 'Fe[3]'):\n    return x\n", 3, "annotations of f"),
+        ("def f(x: 'Fe Fe'):\n    return x\n", 3, "annotations of f"),
+        ("def f(k: Bytes[200]):\n    return k + k\n", 5, "not 400"),
+        ("def f(x: Fe):\n    return x, b''\n", 3, "not 0"),
+        ("def f(x: Fe):\n    return x\ng = formula(name=5)(f.function)\n", 6, "a string"),
         ("def wipe(x: Fe):\n    return x\n", 3, "library itself"),
         ("def größe(x: Fe):\n    return x\n", 3, "ASCII"),
     ],
@@ -134,6 +140,29 @@ def test_awkward_names_and_comments(target):
     machine = load(link(target, files | {"user.c": '#include "my.h"\n'}))
     six, seven = (n.to_bytes(16, "little") for n in (6, 7))
     assert machine.call("my_fe_mul", Buffer(16), six, seven).buffers[0] == b"\x2a" + bytes(15)
+
+
+def test_many_bits_at_once():
+    @formula
+    def cleared(data: Bytes[200]):
+        return data.clear_bits(*range(1592)).set_bits(0)
+
+    assert evaluate(cleared, b"\xff" * 200, prime=P) == b"\1" + bytes(198) + b"\xff"
+
+
+def test_calls_that_multiply_are_refused_quickly():
+    def twice(inner):
+        @formula
+        def outer(x: Fe):
+            return inner(inner(x))
+
+        return outer
+
+    tower = twice(lambda x: x * x)
+    for _ in range(30):
+        tower = twice(tower)
+    with pytest.raises(InputError, match="more than 200,000 operations"):
+        compile_formulas([tower], prime=P, target="c")
 
 
 def test_too_large_for_the_part():
