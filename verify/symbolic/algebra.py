@@ -115,6 +115,9 @@ class Algebra:
             self._sums[key] = self._factored(sum(expanded, self._ring.zero))
         return self._sums[key] * self.product(lead, common.items())
 
+    def degree(self, factors: Factors) -> int:
+        return sum(abs(e) * max(map(sum, self._polynomials[n])) for n, e in factors)
+
     def vanishes(self, factors: Factors) -> bool:
         return bool(self._relations) and not self._remainder(_numerator(factors))
 

@@ -19,6 +19,7 @@ from kummergen.verify.symbolic.domain import Encoded, Symbols
 
 MAX_BITS = 6  # each choice of the Bit arguments is a case of its own
 SAMPLES = 8
+MAX_DEGREE = 1 << 48  # as x^p = x, unequal polynomials of a degree near p may be equal functions
 
 
 def _fail(identity: Identity, detail: str) -> CheckError:
@@ -29,7 +30,11 @@ def _differs(left: Any, right: Any) -> bool:
     if isinstance(left, Encoded) and isinstance(right, Encoded):
         left, right = left.element, right.element
     if isinstance(left, Rational):
-        return not (left - right).is_zero()
+        if (difference := left - right).is_zero():
+            return False
+        if left.algebra.degree(difference.factors) > MAX_DEGREE:
+            raise IntractableError("its powers are as large as the prime")
+        return True
     if isinstance(left, int) and isinstance(right, int):
         return left != right
     raise IntractableError("it compares strings")

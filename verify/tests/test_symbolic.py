@@ -178,6 +178,7 @@ CIRCLE = "@identity(given=lambda y, x: x * x + y * y - 1)"
         (claim_text("b: Bit, x: Fe", "select(b, -x, x) ** 2, x * x"), "proved"),
         (claim_text("x: Fe", "select(x.is_zero(), 1, x), x"), "proved.*no special case"),
         (claim_text("x: Fe", "x.low_bit(), ~(-x).low_bit()"), "tested.*no error bound"),
+        (claim_text("x: Fe", "(x ** 2**125) ** 4, x * x"), "tested.*as large as the prime"),
         (claim_text("s: Bytes[4]", "s.set_bits(0).bit(1), s.bit(1)"), "tested"),
         (
             claim_text("x: Fe", "(x + 1)**2**99 * x + (x + 1)**2**99, (x + 1)**(2**99 + 1)"),
