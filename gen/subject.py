@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -45,8 +47,9 @@ def load_subject(request: Request, profile: Profile) -> Subject:
     if request.formulas is not None and request.prime is not None:
         if request.features is not None:
             raise InputError("--features picks parts of the library, which --formulas replaces")
-        module = loader.load_module(request.formulas)
-        return formula_subject(loader.exported(module), identities_of(module), request.prime)
+        with redirect_stdout(sys.stderr):  # what the file prints must not land in a report
+            module = loader.load_module(request.formulas)
+            return formula_subject(loader.exported(module), identities_of(module), request.prime)
     curve = load_curve(request.curve)
     possible = FEATURES if curve.can_sign else ("dh",)
     wanted = possible if request.features is None else request.features

@@ -5,7 +5,7 @@ from __future__ import annotations
 import linecache
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from kummergen.build import Build
 from kummergen.emit.assembly import listing
@@ -18,6 +18,7 @@ from kummergen.report.changes import difference_text
 from kummergen.report.counts import COUNT_NAMES
 from kummergen.report.cycles import CATEGORIES
 from kummergen.report.graphs import laid_out
+from kummergen.report.operations import operations
 from kummergen.report.stages import traced_formulas
 from kummergen.report.summary import Json, cycles_of
 
@@ -43,9 +44,11 @@ class Sources:
 
 
 def _side_by_side(report: Json, section: str) -> dict[str, list[Json | None]]:
-    by_name = [{row["name"]: row for row in build[section]} for build in report["builds"]]
-    names = [name for rows in by_name for name, row in rows.items() if row.get("kind") != "helper"]
-    return {name: [rows.get(name) for rows in by_name] for name in names}
+    """Formulas before kernels. Of two rows with one name, the first counts: it is the user's."""
+    lists = [[r for r in build[section] if r.get("kind") != "helper"] for build in report["builds"]]
+    by_name = [{row["name"]: row for row in reversed(rows)} for rows in lists]
+    merged = sorted(chain(*lists), key=lambda row: row.get("kind") == "kernel")
+    return {row["name"]: [rows.get(row["name"]) for rows in by_name] for row in merged}
 
 
 def _pressures(build: Build) -> list[Json]:
@@ -63,8 +66,10 @@ def _pressures(build: Build) -> list[Json]:
 
 
 def _assembly(build: Build, number: int, sources: Sources) -> list[Json]:
-    routines, titles = [], cycles_of(build)
-    for code in build.programs[0].codes.values() if build.target.registers else ():
+    routines = []
+    rows = operations(cycles_of(build)) if build.target.registers else []
+    for row in (row for row in rows if row.kind != "inlined"):
+        code = build.programs[0].codes[row.routine]
         lines, stretches = listing(code, build.request.prefix, build.target.registers), []
         for n, (origin, group) in enumerate(groupby(lines, lambda line: line[1])):
             own, source = f"a{number}-{code.name}-{n}", origin and sources.anchor(origin)
@@ -74,8 +79,8 @@ def _assembly(build: Build, number: int, sources: Sources) -> list[Json]:
                 )
             text = "\n".join(line for line, _ in group)
             stretches.append({"id": own, "source": source, "origin": origin, "text": text})
-        routines.append({"code": code, "title": titles.title(code.name), "stretches": stretches})
-    return routines[::-1]
+        routines.append({"code": code, "title": row.name, "kind": row.kind, "stretches": stretches})
+    return routines
 
 
 def _drawing(graph: Graph, sources: Sources) -> Json:

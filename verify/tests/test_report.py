@@ -99,6 +99,11 @@ def test_show_reaches_the_code(target):
     assert target == "c" or any("%" in line for line in kernel["On virtual registers"])
 
 
+def test_what_a_formula_prints_stays_out_of_the_report(tmp_path):
+    options = formula_options(tmp_path, "print('tracing') or x * y")
+    assert json.loads(output("report", *options, "--format", "json"))["builds"]
+
+
 def test_show_dot_and_unknown_operations(tmp_path):
     options = formula_options(tmp_path, "x * y + 1")
     dot = output("show", "f", *options, "--format", "dot")
@@ -150,6 +155,16 @@ def test_page_in_a_browser(browser, tmp_path):
     line = follow("#a2-entry_core_dh_shared a[href^='#s']")
     assert "line" in line.get_attribute("class")
     assert "stretch" in follow(":target a").get_attribute("class")
+
+    def overflow(selector, width):
+        metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        box = browser.find_element(By.CSS_SELECTOR, selector)
+        return box.get_property("scrollWidth") - box.get_property("clientWidth")
+
+    assert overflow("#operations .scroll", 1400) == 0
+    assert overflow("html", 390) == 0
+    assert line.find_element(By.TAG_NAME, "pre").size["width"] > 250
 
 
 def test_users_text_stays_text_in_the_page(browser, tmp_path):
