@@ -16,6 +16,10 @@ DEFAULT_CURVE = "gaudry-schost"
 DEFAULT_PREFIX = "kummer"
 
 
+def short_name(given: str | Source) -> str:
+    return given if isinstance(given, str) else Path(given.name).name
+
+
 @dataclass(frozen=True)
 class Request:
     """With `formulas` and `prime`, a user's formulas; otherwise the library on `curve`."""
@@ -31,14 +35,10 @@ class Request:
 
     def option_words(self) -> list[str]:
         """The options after --target. They name users' files without their folders."""
-
-        def name(given: str | Source) -> str:
-            return given if isinstance(given, str) else Path(given.name).name
-
         options = {
-            "--profile": name(self.profile),
-            "--curve": self.curve != DEFAULT_CURVE and name(self.curve),
-            "--formulas": self.formulas and name(self.formulas),
+            "--profile": short_name(self.profile),
+            "--curve": self.curve != DEFAULT_CURVE and short_name(self.curve),
+            "--formulas": self.formulas and short_name(self.formulas),
             "--prime": self.prime and hex(self.prime),
             "--features": self.features and ",".join(self.features),
             "--prefix": self.prefix != DEFAULT_PREFIX and self.prefix,

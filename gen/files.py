@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -50,7 +51,15 @@ def write_folder(
 
 
 def write_file(path: Path, content: str | bytes) -> None:
-    write_folder(path.parent, {path.name: content})
+    """Writes through a link, and into a pipe or a device, instead of replacing it."""
+    try:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            return
+        place = Path(os.path.realpath(path)) if path.is_symlink() or not path.name else path
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    write_folder(place.parent, {place.name: content})
 
 
 def holds(path: Path, content: bytes) -> bool:

@@ -37,7 +37,7 @@ def build(
         )
     target, profile = find_target(request.target), load_profile(request.target, request.profile)
     subject = subject or load_subject(request, profile)
-    saved = saved_choices(target.name, profile.name, subject.prime) if tuning is None else tuning
+    saved = saved_choices(request, subject.prime) if tuning is None else tuning
     backends = target.backends(subject.prime, profile, Choices(saved))
     if check:
         menu = Menu(backends[0])

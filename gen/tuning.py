@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from kummergen.build import DEFAULT_CURVE, Request, short_name
 from kummergen.files import write_file
 from kummergen.profile import target_folder
 
@@ -23,10 +24,20 @@ def _read(target: str) -> dict[str, dict[str, int]]:
         return {}
 
 
-def saved_choices(target: str, profile: str, prime: int) -> Mapping[str, int]:
-    return _read(target).get(f"{profile} {prime:#x}", {})
+def _section(request: Request, prime: int) -> str:
+    """Tuning another curve, formulas or profile file must leave the library's choices alone."""
+    subject = request.formulas or request.curve
+    words = [short_name(request.profile), hex(prime)]
+    return " ".join(words if subject == DEFAULT_CURVE else [*words, short_name(subject)])
 
 
-def save_choices(target: str, profile: str, prime: int, choices: Mapping[str, int]) -> None:
-    sections = _read(target) | {f"{profile} {prime:#x}": dict(choices)}
-    write_file(tuning_path(target), json.dumps(sections, indent=1, sort_keys=True) + "\n")
+def saved_choices(request: Request, prime: int) -> Mapping[str, int]:
+    """Its own if it has been tuned, else the library's for this profile and prime."""
+    sections = _read(request.target)
+    library = sections.get(_section(Request(request.target, request.profile), prime), {})
+    return sections.get(_section(request, prime), library)
+
+
+def save_choices(request: Request, prime: int, choices: Mapping[str, int]) -> None:
+    sections = _read(request.target) | {_section(request, prime): dict(choices)}
+    write_file(tuning_path(request.target), json.dumps(sections, indent=1, sort_keys=True) + "\n")

@@ -24,17 +24,17 @@ def command(seed: int, trials: int, restart: bool, **options: Any) -> None:
         if request.target not in ASSEMBLY_TARGETS:
             raise InputError(f"tune needs exact cycles: choose {' or '.join(ASSEMBLY_TARGETS)}")
         search = Search(request, seed)
-        key = (request.target, search.profile.name, search.subject.prime)
         if not restart:
-            search.consider(saved_choices(*key))
+            search.consider(saved_choices(request, search.subject.prime))
         for _ in track(range(trials), lambda _: "Tuning"):
             if not search.step():
                 break
-        save_choices(*key, search.best)
+        save_choices(request, search.subject.prime, search.best)
         before, after = search.untuned, search.score
         click.echo(
-            f"{key[0]} {key[1]}: the entries take {after.cycles:,} cycles, {after.flash:,} bytes "
-            f"(untuned: {before.cycles:,} and {before.flash:,}); saved in {tuning_path(key[0])}"
+            f"{request.target} {search.profile.name}: the entries take {after.cycles:,} cycles, "
+            f"{after.flash:,} bytes (untuned: {before.cycles:,} and {before.flash:,}); "
+            f"saved in {tuning_path(request.target)}"
         )
         if after.excess:
             click.echo(f"That is still {after.excess:,} bytes over the profile's flash.", err=True)

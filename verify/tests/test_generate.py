@@ -1,6 +1,7 @@
 """`generate` and `tune`, the profile files, and what a failure leaves behind."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from commands import output, refusal
 
 from kummergen import InputError, tuning
 from kummergen.documents import read_source
-from kummergen.files import write_folder
+from kummergen.files import write_file, write_folder
 from kummergen.profile import TableShape, load_profile
 
 ONE = ("generate", "--target", "cortex-m0", "--profile", "small", "--out")
@@ -66,6 +67,16 @@ def test_a_failed_write_leaves_the_folder_whole(tmp_path, monkeypatch):
         write_folder(tmp_path, {"a.S": "new", "sub/c.S": "new", "b.S": "new"}, ["gone.S"])
     assert contents(tmp_path) == before
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_link_or_a_pipe_is_written_through(tmp_path):
+    (tmp_path / "link").symlink_to("real")
+    write_file(tmp_path / "link", "text")
+    assert (tmp_path / "real").read_text() == "text"
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_file(tmp_path / "pipe", "text")
+        assert reader.read() == b"text"
 
 
 def profile_from(tmp_path, content):
@@ -125,6 +136,7 @@ def test_tune_is_seeded_and_never_worse(tmp_path, monkeypatch):
     summary = output("tune", *options, "--trials", 6, "--seed", 1)
     saved = path.read_text()
     assert cycles() <= untuned
+    assert list(json.loads(saved)) == [f"fast {2**127 - 1:#x} f.py"]  # not the library's place
     assert f"take {cycles():,} cycles" in summary
     output("tune", *options, "--trials", 6, "--seed", 1, "--restart")
     assert path.read_text() == saved
