@@ -95,9 +95,12 @@ class MersenneKernels:
     def _pick(self, key: str, options: Sequence[T]) -> T:
         return options[self.choices.pick(key, len(options))]
 
+    def _shares(self, key: str) -> bool:
+        return self.choices.pick(key, 2) == 0
+
     def _calls_core(self, name: str, factor: int) -> bool:
         """A plain product may have its own copy, which saves a call."""
-        return factor > 1 or (self.profile.fuse and self._pick(f"{name}.shared", (True, False)))
+        return factor > 1 or (self.profile.fuse and self._shares(f"{name}.shared"))
 
     def _multiply_body(self, code: Arithmetic, _: Sequence[Register] = ()) -> Sequence[Register]:
         order = self._pick("fe_mul.order", MULTIPLY_ORDERS)
@@ -160,7 +163,7 @@ class MersenneKernels:
 
     def _select_square(self, op: Op, factor: int) -> Kernel:
         code, stages = Arithmetic(), [self._square_core]
-        if self._pick("fe_select_square.shared", (True, False)):
+        if self._shares("fe_select_square.shared"):
             stages.append(self._select_core)
             result = _call(code, self._select_core, _BIT, *Y, *Z)
         else:
@@ -198,7 +201,7 @@ class MersenneKernels:
     ) -> Kernel:
         """Scales and stores the result, which the first of any `stages` computed."""
         bound, steps = products.product_bound(self.size), _steps(factor) or ()
-        if steps and self._pick(f"{name}.shared_scaling", (True, False)):
+        if steps and self._shares(f"{name}.shared_scaling"):
             stages = [*stages, self._scaling(stages[0], len(steps))]
             code.copy(stages[-1].takes, [code.new(isa.LDI, step) for step in steps])
             _call(code, stages[-1], *result)
