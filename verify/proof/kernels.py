@@ -37,7 +37,9 @@ def place(kernel: Kernel, image: Image, prefix: str) -> Placed:
         start = image.address_of(symbol(prefix, data.name))
         tables.append(range(start, start + len(data.content)))
     codes = {code.name: code for code in (*kernel.helpers, kernel.code)}
-    return Placed(kernel, image, address, tuple(tables), stack_depth(kernel.name, codes))
+    # The AVR's figures allow for a return address of three bytes.
+    stack = stack_depth(kernel.name, codes) - (image.return_bytes == 2)
+    return Placed(kernel, image, address, tuple(tables), stack)
 
 
 def problems(placed: Placed, field: Field) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from kummergen.verify.proof.algebra import polynomial as poly
 from kummergen.verify.proof.algebra.polynomial import Polynomial
 from kummergen.verify.proof.algebra.sweep import SETTLED, UNIT, Order, Sweep
-from kummergen.verify.proof.algebra.system import Division, System, few_bits
+from kummergen.verify.proof.algebra.system import MOST_TABULATED, Division, System, few_bits
 
 Assumed = Mapping[int, int]  # the values of some bits
 
@@ -167,25 +167,37 @@ class Reasoner:
 
     # Identities.
 
+    def rewritten(self, expression: Polynomial, modulus: int) -> Polynomial:
+        sweep = Sweep(self.order, {}, modulus, slack=False)
+        sweep.add(1, expression)
+        return sweep.finish()
+
     def residue(self, expression: Polynomial, modulus: int) -> Polynomial:
         """What cannot be shown to vanish. A modulus of 0 asks for equality."""
         while True:
-            sweep = Sweep(self.order, {}, modulus, slack=False)
-            sweep.add(1, expression)
-            expression = sweep.finish()
+            expression = self.rewritten(expression, modulus)
             suspects = sorted(poly.atoms(expression) - self.tried, key=self.order.rank.__getitem__)
             quotients = list(filter(self.system.is_quotient, suspects))
             if not any(map(self.settle_late, quotients[:MOST_SUSPECTS])):
                 break
-        bits = few_bits(expression)
-        if bits and all(
-            self.is_impossible(case)
+        bits = few_bits(expression) or sorted(poly.atoms(expression) & self.order.selectors)
+        if len(bits) <= MOST_TABULATED and all(
+            self.vanishes(expression, modulus, case) or self.is_impossible(case)
             for case in poly.assignments(bits)
-            if (value := poly.restrict(expression, case).get((), 0))
-            and (not modulus or value % modulus)
         ):
             return {}
         return expression
+
+    def vanishes(self, expression: Polynomial, modulus: int, case: Assumed) -> bool:
+        """Where a bit has a definition, its value in this case is one more equation."""
+        rest = poly.restrict(expression, case)
+        for bit in filter(self.system.is_defined, case):
+            meaning = poly.restrict(self.rewritten(poly.variable(bit), modulus), case)
+            zero = poly.combine((1, meaning), (-case[bit], poly.constant(1)))
+            if units := [m for m, c in zero.items() if abs(c) == 1 and m in rest]:
+                pivot = max(units)
+                rest = poly.combine((1, rest), (-rest[pivot] * zero[pivot], zero))
+        return not any(c % modulus if modulus else c for c in rest.values())
 
     def settle_late(self, atom: int) -> bool:
         self.tried.add(atom)

@@ -16,7 +16,9 @@ from kummergen.verify.proof.algebra.polynomial import Monomial, Polynomial
 from kummergen.verify.proof.algebra.system import MOST_TABULATED, Division, System
 
 UNIT = 1 << 1280  # the weight of 1, so that dividing by it for a whole chain stays exact
-MOST_TERMS = 200_000
+# Work is counted in terms, so that no verdict depends on the clock.
+SWEEP_WORK = 200_000
+BASE_WORK, WORK_PER_ATOM = 300_000, 500  # for all the searching on one system
 SETTLED = -1  # the rank of a term that is never rewritten
 
 Goal = Callable[[int, int], bool]  # on a range
@@ -46,6 +48,7 @@ class Order:
             depth[atom] = max(depths, default=0)
         self.atoms = sorted(system.most, key=lambda atom: (depth[atom], atom))
         self.rank = {atom: rank for rank, atom in enumerate(self.atoms)}
+        self.work, self.most_work = 0, BASE_WORK + WORK_PER_ATOM * len(self.atoms)
         self.facts: dict[Monomial, tuple[int, int, bool]] = {}
 
     def fact(self, monomial: Monomial) -> tuple[int, int, bool]:
@@ -77,7 +80,7 @@ class Sweep:
         self.selected: Polynomial = {}  # the terms with a selector, once more
         self.low = self.high = 0  # the range of the other terms
         self.settled_width = 0  # how much of that range is there to stay
-        self.work = 0
+        self.last_work = min(order.work + SWEEP_WORK, order.most_work)
         self.met: dict[int, int] = {}  # each atom's coefficient, when its turn came
         self.cuts: list[int] = []  # bits that did not cancel, and are no mere link of a chain
 
@@ -111,7 +114,7 @@ class Sweep:
             self.multiples[monomial] = self.multiples.get(monomial, 0) + multiple
         if new:
             terms[monomial] = new
-        self.work += 1
+        self.order.work += 1
         if self.slack:
             self.account(monomial, old, new, rank == SETTLED)
 
@@ -191,20 +194,25 @@ class Sweep:
                 low -= min(coefficient, 0) * largest
                 high -= max(coefficient, 0) * largest
         cases = [self.system.interval(poly.restrict(involved, c)) for c in poly.assignments(bits)]
-        self.work += len(involved) * len(cases) // 4
+        self.order.work += len(involved) * len(cases) // 4
         return low + min(case[0] for case in cases), high + max(case[1] for case in cases)
+
+    def may_go_on(self) -> bool:
+        return bool(self.waiting) and self.order.work < self.last_work
 
     def reach(self, goal: Goal, widest: int = 0) -> tuple[int, int] | None:
         """The first range that meets the goal. Gives up once the slack alone is too wide."""
         while True:
             if goal(self.low, self.high) and goal(*(found := self.range())):
                 return found
-            if not self.waiting or self.work > MOST_TERMS or 0 < widest < self.settled_width:
+            if not self.may_go_on() or 0 < widest < self.settled_width:
                 return None
             self.step()
 
     def finish(self) -> Polynomial:
         """What is left when nothing more can be rewritten."""
-        while self.waiting and self.work < 20 * MOST_TERMS:
+        if not self.slack:  # an identity is worth finishing, even after a long search
+            self.last_work = self.order.work + self.order.most_work
+        while self.may_go_on():
             self.step()
         return poly.combine(*((1, terms) for terms in self.terms.values()))
