@@ -25,20 +25,12 @@ from kummergen.machine.words import Carry, Term, Word, Words
 from kummergen.targets.base import Backend
 
 MAGNITUDE_BITS = ENTRY_BITS - 1
+STEPS_A_TURN = ((1, 2), (7, 2, 1))  # on bytes, and on wider words
 
 
 def _assign(m: Multiword, variables: Sequence[Word], value: Number) -> None:
     for index, variable in enumerate(variables):
         m.words.assign(variable, m.term(value, index))
-
-
-def _bit_mask(words: Words, word: Word, position: int) -> Word:
-    """All ones if that bit of the word is set."""
-    if position < words.bits - 1:
-        word = words.shift_left(word, words.bits - 1 - position)
-    if words.bits == 8:
-        return words.carry_mask(words.add(word, word)[1])
-    return words.subtract(0, words.shift_right(word, words.bits - 1))[0]
 
 
 def _add_to(words: Words, total: Sequence[Word], terms: Sequence[Term], mask: Word | None) -> None:
@@ -49,6 +41,22 @@ def _add_to(words: Words, total: Sequence[Word], terms: Sequence[Term], mask: Wo
         words.assign(variable, word)
     if mask and len(total) == 1:
         words.assign(total[0], words.subtract(total[0], mask)[0])
+
+
+def _step(
+    m: Multiword, zeta: list[Word], f: list[Word], g: list[Word], rows: list[list[Word]]
+) -> None:
+    words = m.words
+    words.note("subtract if g is odd and delta is positive; add if g is only odd")
+    odd = words.bit_mask(g[0], 0)
+    swap = words.and_(words.bit_mask(zeta[-1], MAGNITUDE_BITS % m.bits), odd)
+    for upper, lower in ((f, g), rows):
+        _add_to(words, lower, [words.xor(words.and_(x, odd), swap) for x in upper], swap)
+        _add_to(words, upper, [words.and_(x, swap) for x in lower], None)
+    _add_to(words, rows[0], rows[0], None)
+    _assign(m, g, m.shift_right(m.number(g), 1))
+    flipped = m.number([words.xor(word, swap) for word in zeta])
+    _assign(m, zeta, m.chain(flipped, -1, m.constant(1), len(zeta))[0])
 
 
 def steps_kernel(backend: Backend, op: Divsteps) -> Kernel:
@@ -67,17 +75,11 @@ def steps_kernel(backend: Backend, op: Divsteps) -> Kernel:
     spare = len(zeta) * m.bits - ENTRY_BITS
     if spare:
         zeta = [words.variable(words.shift_right(zeta[0], spare))]
-    with words.repeat(STEPS):
-        words.note("subtract if g is odd and delta is positive; add if g is only odd")
-        odd = m.mask(words.and_(g[0], 1))
-        swap = words.and_(_bit_mask(words, zeta[-1], MAGNITUDE_BITS % m.bits), odd)
-        for upper, lower in ((f, g), rows):
-            _add_to(words, lower, [words.xor(words.and_(x, odd), swap) for x in upper], swap)
-            _add_to(words, upper, [words.and_(x, swap) for x in lower], None)
-        _add_to(words, rows[0], rows[0], None)
-        _assign(m, g, m.shift_right(m.number(g), 1))
-        flipped = m.number([words.xor(word, swap) for word in zeta])
-        _assign(m, zeta, m.chain(flipped, -1, m.constant(1), len(zeta))[0])
+    options = STEPS_A_TURN[m.bits > 8]
+    unroll = options[backend.choices.pick("divsteps_batch.unroll", len(options))]
+    with words.repeat(STEPS // unroll):
+        for _ in range(unroll):
+            _step(m, zeta, f, g, rows)
     words.note("signs and magnitudes")
     result = m.shift_left(m.low_bits(m.number(zeta), ENTRY_BITS), 8 * DELTA_AT)
     for n, row in enumerate(rows):
@@ -99,9 +101,8 @@ def _unpack(m: Multiword, row: Number) -> Number:
     biased, _ = m.chain(row, 1, m.constant(1 << MAGNITUDE_BITS), len(row))
     entries = []
     for entry in (row, m.shift_right(biased, ENTRY_BITS)):
-        entry = m.low_bits(entry, ENTRY_BITS)
-        is_negative = m.shift_right(entry, MAGNITUDE_BITS)
-        mask = m.words.and_(m.mask(m.word(is_negative)), min(m.words.ones, (1 << ENTRY_BITS) - 1))
+        entry = entry.low(-(-ENTRY_BITS // m.bits))
+        mask = m.words.bit_mask(m.word(entry, len(entry) - 1), MAGNITUDE_BITS % m.bits)
         flipped = m.number([m.words.xor(m.word(entry, i), mask) for i in range(len(entry))])
         ends = m.masked((1 << MAGNITUDE_BITS) + 1, mask)
         entries.append(m.low_bits(m.chain(flipped, 1, ends, len(entry))[0], ENTRY_BITS))
@@ -130,7 +131,7 @@ def _apply_row(draft: Draft, op: Transition, pair: Number, row: Number) -> None:
     for at in (0, ENTRY_BITS):
         magnitude = m.low_bits(m.shift_right(row, at), MAGNITUDE_BITS)
         whole, rest = divmod(at + MAGNITUDE_BITS, m.bits)
-        mask = _bit_mask(words, m.word(row, whole), rest)
+        mask = words.bit_mask(m.word(row, whole), rest)
         short = [words.and_(m.word(magnitude, i), mask) for i in range(len(magnitude))]
         start = m.add(start, m.number(short))
         magnitudes.append(magnitude)

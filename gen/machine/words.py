@@ -167,6 +167,13 @@ class Words(ABC):
         """The same word, which the caller knows to be at most `bound`."""
         return replace(word, bound=bound) if bound < word.bound else word
 
+    def bit_mask(self, word: Word, position: int) -> Word:
+        """All ones if that bit of the word is set, else 0."""
+        if position == self.bits - 1:
+            return self.carry_mask(self.add(word, word)[1])
+        moved = self.shift_right(word, position) if position else word
+        return self.subtract(0, self.and_(moved, 1))[0]
+
     def bit_of(self, word: Word, position: Word) -> Word:
         """The bit of `word` at a public position, which is taken modulo the word's size."""
         for step in range(self.bits.bit_length() - 1):

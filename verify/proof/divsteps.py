@@ -43,17 +43,19 @@ def _choose(bit: Vector, if_set: Any, if_clear: Any) -> Vector:
 
 def _slices(state: DivstepState, steps: int, bits: int) -> list[tuple[Any, int]]:
     """The words in which a kernel may hold the state, each with the bits of it that count."""
+    still_exact = (1 << ENTRY_BITS - steps) - 1
     numbers = [
-        (state.f, ENTRY_BITS - steps),
-        (state.g, ENTRY_BITS - steps),
-        (state.zeta, ENTRY_BITS),
-        (state.u + (state.v << ENTRY_BITS), WIDTH),
-        (state.q + (state.r << ENTRY_BITS), WIDTH),
+        (state.f, still_exact),
+        (state.g, still_exact),
+        (state.g << 1, still_exact << 1),  # a trace takes single bits from before a shift
+        (state.zeta, (1 << ENTRY_BITS) - 1),
+        (state.u + (state.v << ENTRY_BITS), (1 << WIDTH) - 1),
+        (state.q + (state.r << ENTRY_BITS), (1 << WIDTH) - 1),
     ]
     return [
-        (number >> at, (1 << min(bits, length - at)) - 1)
-        for number, length in numbers
-        for at in range(0, length, bits)
+        (number >> at, mask >> at & (1 << bits) - 1)
+        for number, mask in numbers
+        for at in range(0, mask.bit_length(), bits)
     ]
 
 

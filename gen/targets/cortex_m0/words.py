@@ -325,6 +325,10 @@ class ThumbWords(Words):
     def shift_right(self, a: Word, count: int) -> Word:
         return self.compute(isa.LSRS_IMM, a.bound >> count, a, count) if count else a
 
+    def bit_mask(self, word: Word, position: int) -> Word:
+        top = self.bits - 1
+        return self.compute(isa.ASRS_IMM, self.ones, self.shift_left(word, top - position), top)
+
     def bit_of(self, word: Word, position: Word) -> Word:
         return self.and_(self.compute(isa.RORS, self.ones, word, position), 1)
 
