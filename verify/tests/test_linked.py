@@ -81,10 +81,11 @@ def test_an_edit_that_changes_nothing_passes(target):
 
 
 STEP, MIX = "kummer__f_step:", "kummer_mix:"
+DROPPED_CARRY = "\nin r30, 0x3d\nin r31, 0x3e\nsubi r30, 255\nld r0, Z"  # right for most SP
 GLUE_FAULTS = [
     ("avr", STEP, r"(fe_)mul", r"\1add", r"kummer__f_step\+0x\w+ .* first to stray"),
     ("avr", MIX, r"ldi\s+r24, 3\b", "ldi r24, 2", "is not the formula's"),
-    ("avr", MIX, r"sbci\s+r27, 255", "nop", "an address that depends on an unknown value"),
+    ("avr", STEP, "^", DROPPED_CARRY, "an address that depends on an unknown value"),
     (
         "avr",
         MIX,
