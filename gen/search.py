@@ -16,8 +16,6 @@ from kummergen.report.cycles import Cycles
 from kummergen.subject import load_subject
 from kummergen.targets import find_target
 
-C_LAYER = 2048  # bytes of the flash budget that the library leaves to its C functions
-
 
 @dataclass(frozen=True, order=True)
 class Score:
@@ -46,7 +44,7 @@ class Search:
         self.options |= choices.asked
         cycles = Cycles(program, next(iter((self.target.cores or {}).values())))
         total = sum(cycles.tree(name).cycles for name in program.codes if name.startswith(ENTRY))
-        budget = self.profile.flash - (C_LAYER if subject.features else 0)
+        budget = self.profile.flash - (self.target.c_layer if subject.features else 0)
         return Score(max(0, program.flash - budget), total, program.flash)
 
     def consider(self, saved: Mapping[str, int]) -> None:

@@ -38,7 +38,7 @@ WINDOW_STEP = 32  # between the places that Z is pointed at, so that few helpers
 REGISTER_ARGUMENTS = 9  # pointers that the C ABI passes in r25 down to r8
 # For profiles that do not inline and that do: how often a site must run to be in line, and
 # how many bytes a copy may have and be unrolled.
-HOT_FROM = ((100, 20, 1000), (20, 8, 3, 100))
+HOT_FROM = ((100, 20, 1000), (20, 8, 100))
 UNROLLED_UP_TO = ((2, 16), (16, 32, 2))
 
 
