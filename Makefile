@@ -5,7 +5,7 @@ SOURCES := $(shell find gen verify templates runtime -type f \
 # The editable install is a tree of links, so it is made again when the list of files changes.
 INSTALLED := .venv/installed-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: all test test-slow lint check-generated prove figures tools clean
+.PHONY: all test test-slow lint check-generated prove mutants figures tools clean
 
 all: $(INSTALLED)
 	$(BIN)/kummergen generate
@@ -27,6 +27,9 @@ check-generated: $(INSTALLED)
 
 prove: $(INSTALLED) tools
 	$(BIN)/kummergen verify
+
+mutants: $(INSTALLED) tools
+	$(BIN)/python -m kummergen.verify.mutation --sample 60
 
 figures: $(INSTALLED) tools
 	$(BIN)/pip install -q --disable-pip-version-check matplotlib

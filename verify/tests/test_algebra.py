@@ -115,8 +115,8 @@ def test_every_conclusion_holds_on_samples(bits, seed):
                 for key, (low, high) in limits.items():
                     assert low <= value(translation.doubts[key].value, atoms) <= high
                 seen.append(value(whole, atoms))
-            assert not reasoner.at_most(whole, max(seen) - 1, {})
-            assert not reasoner.at_most(poly.combine((-1, whole)), -min(seen) - 1, {})
+            assert not reasoner.is_bounded(whole, max(seen) - 1)
+            assert not reasoner.is_bounded(poly.combine((-1, whole)), -min(seen) - 1)
             settled += len(system.definitions) - len(named)
     assert settled > 10
 

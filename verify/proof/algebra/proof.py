@@ -31,7 +31,6 @@ def _prove_case(problem: Problem, known: Mapping[int, int]) -> None:
         outputs = [translation.number(terms) for terms in trace.outputs]
         wanted = demands(kernel, problem.field, inputs, outputs, known)
         words = [[translation.word(term) for term in terms] for terms in trace.outputs]
-        translation.words.system.prime = problem.field.prime
         reasoner = Reasoner(translation.words.system, [w.value for ws in words for w in ws])
         reasoner.settle_dropped()
         failure = _wrong(reasoner, wanted, trace) or _too_large(reasoner, wanted, trace, words)
@@ -64,6 +63,6 @@ def _too_large(
 ) -> str | None:
     for number, (words, bound) in enumerate(zip(outputs, wanted.bounds, strict=True)):
         whole = total(*((1 << trace.bits * i, word) for i, word in enumerate(words)))
-        if whole.high > bound and not reasoner.at_most(whole.value, bound, {}):
+        if whole.high > bound and not reasoner.is_bounded(whole.value, bound):
             return f"output {number} is not shown to be at most {bound:#x}"
     return None

@@ -17,6 +17,7 @@ Assumed = Mapping[int, int]  # the values of some bits
 MOST_SPLITS = 2  # nested case splits
 MOST_CUTS = 3  # bits tried for each
 MOST_PIVOTS = 3
+MOST_MASKS = 4
 MOST_SUSPECTS = 8  # quotients in a residue, tried in vain before giving up
 
 
@@ -49,15 +50,18 @@ class Reasoner:
     def quotient(
         self, division: Division, assumed: Assumed, is_sign: bool = False
     ) -> tuple[Polynomial | None, Sweep]:
-        sweep = Sweep(self.order, assumed, UNIT)
-        sweep.add_quotient(UNIT >> division.shift + is_sign, division)
-        if is_sign:  # the other half of the quotient stays, and makes the slack a signed number
-            sweep.add_term((division.quotient,), UNIT // 2, settle=True)
-        found = sweep.reach(lambda low, high: high // UNIT <= -(-low // UNIT), 2 * UNIT)
-        if found is None:
-            return None, sweep
-        value = poly.combine((1, sweep.multiples), (1, poly.constant(found[1] // UNIT)))
-        return value, sweep
+        for prefers_negative in (False, True):
+            sweep = Sweep(self.order, assumed, UNIT)
+            sweep.prefers_negative = prefers_negative
+            sweep.add_quotient(UNIT >> division.shift + is_sign, division)
+            if is_sign:  # the quotient's other half stays, and makes the slack a signed number
+                sweep.add_term((division.quotient,), UNIT // 2, settle=True)
+            if found := sweep.reach(lambda low, high: high // UNIT <= -(-low // UNIT), 2 * UNIT):
+                only = poly.constant(found[1] // UNIT)
+                return poly.combine((1, sweep.multiples), (1, only)), sweep
+            if not sweep.is_ambiguous:
+                break
+        return None, sweep
 
     def quotient_by_cases(
         self, division: Division, assumed: Assumed, splits: int
@@ -158,6 +162,17 @@ class Reasoner:
             for bit in self.cuts(sweep)
         )
 
+    def is_bounded(self, expression: Polynomial, limit: int) -> bool:
+        """Where the value hangs on a few masks, all their cases come before any other split."""
+        sweep = self.start(expression, {})
+        if sweep.reach(lambda low, high: high < (limit + 1) * UNIT):
+            return True
+        bits = sorted({*sweep.met, *poly.atoms(sweep.selected)} & self.order.selectors)
+        bits = bits[-MOST_MASKS:]
+        return all(
+            self.at_most(expression, limit, case, 0) for case in poly.assignments(bits)
+        ) or self.at_most(expression, limit, {})
+
     def is_impossible(self, assumed: Assumed) -> bool:
         for bit, value in sorted(assumed.items(), reverse=True):
             others = {other: assumed[other] for other in assumed if other != bit}
@@ -174,18 +189,17 @@ class Reasoner:
 
     def residue(self, expression: Polynomial, modulus: int) -> Polynomial:
         """What cannot be shown to vanish. A modulus of 0 asks for equality."""
-        while True:
-            expression = self.rewritten(expression, modulus)
+        while expression := self.rewritten(expression, modulus):
+            bits = few_bits(expression) or sorted(poly.atoms(expression) & self.order.selectors)
+            if len(bits) <= MOST_TABULATED and all(
+                self.vanishes(expression, modulus, case) or self.is_impossible(case)
+                for case in poly.assignments(bits)
+            ):
+                return {}
             suspects = sorted(poly.atoms(expression) - self.tried, key=self.order.rank.__getitem__)
             quotients = list(filter(self.system.is_quotient, suspects))
             if not any(map(self.settle_late, quotients[:MOST_SUSPECTS])):
                 break
-        bits = few_bits(expression) or sorted(poly.atoms(expression) & self.order.selectors)
-        if len(bits) <= MOST_TABULATED and all(
-            self.vanishes(expression, modulus, case) or self.is_impossible(case)
-            for case in poly.assignments(bits)
-        ):
-            return {}
         return expression
 
     def vanishes(self, expression: Polynomial, modulus: int, case: Assumed) -> bool:

@@ -75,6 +75,8 @@ class Sweep:
         self.modulus, self.slack = modulus, slack
         self.limit = 3 * modulus // 4 if slack else 0  # larger coefficients are reduced
         self.multiples: Polynomial = {}
+        # A large coefficient may stand for a negative one: code adds 2^n - p to subtract p.
+        self.is_ambiguous = self.prefers_negative = False
         self.terms: dict[int, Polynomial] = {SETTLED: {}}  # by rank
         self.waiting: list[int] = []
         self.selected: Polynomial = {}  # the terms with a selector, once more
@@ -167,11 +169,11 @@ class Sweep:
             if replacement is not None:
                 self.add(coefficient, replacement, cofactor)
             elif self.slack and division and coefficient % (1 << division.shift) == 0:
-                rest = self.modulus - coefficient
-                if self.modulus and rest > 0 and rest // (rest & -rest) == self.system.prime:
-                    # Barrett's estimate: a multiple of 2^n - p was added, to subtract one of p.
-                    self.multiples[monomial] = self.multiples.get(monomial, 0) + 1
-                    coefficient = -rest
+                if 0 < self.modulus < 4 * coefficient and coefficient.bit_count() > 1:
+                    self.is_ambiguous = True
+                    if self.prefers_negative:
+                        self.multiples[monomial] = self.multiples.get(monomial, 0) + 1
+                        coefficient -= self.modulus
                 self.add_quotient(coefficient >> division.shift, division, cofactor)
             else:
                 self.add_term(monomial, coefficient, settle=True)

@@ -40,7 +40,6 @@ class System:
         self.definitions: dict[int, Polynomial] = {}  # each in atoms that came before it
         self.handled: set[int] = set()  # atoms that were in a register, not only in a flag
         self.address = 0
-        self.prime = 0  # only a hint, for the sweeps
 
     def atom(self, most: int) -> int:
         atom = 2 * len(self.most) + (most <= 1)
