@@ -15,6 +15,8 @@ from kummergen.ir.graph import Graph, Kind, Node, Op, Origin, Value
 
 MAX_OPERATIONS = 20_000
 _LANGUAGE_FOLDER = str(Path(__file__).parent)
+# Its graphs are cached, so they must name its own lines, and not those of whoever asked first.
+_POWERS = str(Path(__file__).with_name("powers.py"))
 
 
 class FormulaError(InputError):
@@ -30,6 +32,8 @@ class FormulaError(InputError):
 def _calling_frame() -> FrameType:
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(_LANGUAGE_FOLDER):
+        if frame.f_code.co_filename == _POWERS:
+            break
         frame = frame.f_back
     return frame
 
