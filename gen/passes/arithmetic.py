@@ -118,6 +118,8 @@ class Arithmetic:
     def multiply(self, a: Term, b: Term) -> Term:
         if a.base is None or b.base is None:
             return self.times(b, a.factor) if a.base is None else self.times(a, b.factor)
+        if a.base is b.base and abs(b.factor) == 1 and self._is_small(a):  # as in 3 * x * x
+            return self.times(Term(self._element(ops.Square(), a.base)), a.factor * b.factor)
         (s, x), (t, y) = self._split_sign(a), self._split_sign(b)
         product = self._element(ops.Square(), x) if x is y else self._element(ops.Mul(), x, y)
         return Term(product, s * t)

@@ -33,6 +33,13 @@ def test_shares_folds_and_absorbs_signs():
     assert +graph_counts(compiled(wasteful).graph) == {"M": 1, "S": 1, "add": 2}
 
 
+def test_a_small_factor_does_not_hide_a_square():
+    def scaled(x: Fe) -> Fe:
+        return 3 * x * x
+
+    assert +graph_counts(compiled(scaled).graph) == {"S": 1, "mc": 1}
+
+
 def test_order_keeps_few_values_alive():
     def spread(x: Fe) -> Fe:
         return sum([(x + n) ** 2 for n in range(1, 60)])
