@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import sys
+from contextlib import suppress
 from importlib import import_module
+from io import TextIOWrapper
 
 import click
 
@@ -24,11 +27,20 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        if isinstance(sys.stdout, TextIOWrapper):  # a user's name may not fit the locale
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except KummergenError as error:
             click.echo(f"kummergen: {error}", err=True)
             sys.exit(1 if isinstance(error, CheckError) else 2)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly
+            click.echo(f"kummergen: {error}", err=True)
+            with suppress(OSError):  # or Python tries a full disk again as it exits
+                sys.stdout.close()
+            sys.exit(2)
 
 
 @click.group("kummergen", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -41,7 +41,8 @@ def command(
         text = report_page(done, report)
     else:
         text = json.dumps(report, indent=1) + "\n" if form == "json" else report_text(report)
+    content = text.encode(errors="replace")  # UTF-8 whatever the locale, as the page declares
     if out is None:
-        click.echo(text, nl=False)
+        click.echo(content, nl=False)
     else:
-        write_file(out, text)
+        write_file(out, content)

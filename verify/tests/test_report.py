@@ -4,14 +4,19 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from builds import CORES, PROFILES, built, each_core, each_profile, machine_for
+from click.testing import CliRunner
 from commands import output, refusal
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
+from kummergen.cli import main
 from kummergen.report.page import report_page
 from kummergen.report.stages import find_operation, stages
 from kummergen.report.summary import summary
@@ -102,6 +107,20 @@ def test_show_reaches_the_code(target):
 def test_what_a_formula_prints_stays_out_of_the_report(tmp_path):
     options = formula_options(tmp_path, "print('tracing') or x * y")
     assert json.loads(output("report", *options, "--format", "json"))["builds"]
+
+
+def test_a_narrow_locale_and_a_full_disk(tmp_path):
+    options = formula_options(tmp_path, "x * y")
+    (named := tmp_path / "формула.py").write_bytes((tmp_path / "f.py").read_bytes())
+    narrow = CliRunner(charset="cp1252")
+    for words, text in ((["report", "--format", "html"], "формула"), (["show", "f"], "As traced")):
+        result = narrow.invoke(main, [*words, *map(str, options), "--formulas", str(named)])
+        assert result.exit_code == 0
+        assert text in result.stdout_bytes.decode()
+    with Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "kummergen", "show", "f", *options]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
+    assert (result.returncode, result.stderr.count(b"\n")) == (2, 1)
 
 
 def test_show_dot_and_unknown_operations(tmp_path):
