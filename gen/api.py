@@ -14,8 +14,17 @@ from kummergen.language.loader import blaming, check_prime
 from kummergen.language.shapes import Group, Shape
 
 
+def _check_marked(things: object, kind: type, decorator: str) -> None:
+    if not isinstance(things, Sequence):
+        raise InputError(f"expected a list of functions marked {decorator}, got {things!r}")
+    for thing in things:
+        if not isinstance(thing, kind):
+            raise InputError(f"expected a function marked {decorator}, got {thing!r}")
+
+
 def evaluate(formula: Formula[..., Any], *args: Any, prime: int) -> Any:
     """What the generated code would give. Fe and Bit are ints here, and Bytes are bytes."""
+    _check_marked([formula], Formula, "@formula")
     check_prime(prime)
     with blaming([formula.path]):
         graph = formula.trace(prime)
@@ -59,5 +68,9 @@ def compile_formulas(
     from kummergen.pipeline import build
     from kummergen.subject import formula_subject
 
+    _check_marked(formulas, Formula, "@formula")
+    _check_marked(identities, Identity, "@identity")
+    if not formulas:
+        raise InputError("there are no formulas to compile")
     request = Request(target, profile, prime=prime, prefix=prefix)
     return dict(build(request, subject=formula_subject(formulas, identities, prime)).files)

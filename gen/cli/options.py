@@ -12,6 +12,7 @@ from kummergen.build import DEFAULT_CURVE, Request
 from kummergen.documents import Source, read_source
 from kummergen.errors import InputError
 from kummergen.expression import parse_integer
+from kummergen.formulas.curve import curve_names
 from kummergen.profile import PROFILE_NAMES
 from kummergen.targets import TARGET_NAMES, package_of
 
@@ -34,7 +35,7 @@ def build_options(command: F) -> F:
     return command
 
 
-def name_or_file(text: str, names: Collection[str] = ()) -> str | Source:
+def name_or_file(text: str, names: Collection[str]) -> str | Source:
     path = Path(text)
     is_file = path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1 or path.is_file()
     return read_source(path) if is_file and text not in names else text.lower()
@@ -62,7 +63,7 @@ def requests(
     except ValueError as error:
         raise InputError(f"--prime: {error}") from None
     chosen = profiles if profile is None else [name_or_file(profile, PROFILE_NAMES)]
-    surface = DEFAULT_CURVE if curve is None else name_or_file(curve)
+    surface = DEFAULT_CURVE if curve is None else name_or_file(curve, curve_names())
     source = None if formulas is None else read_source(formulas)
     return [
         Request(name, each, surface, formulas=source, prime=modulus)

@@ -28,6 +28,8 @@ _LIBRARY_NAME = re.compile(
 def check_prime(prime: int) -> None:
     from sympy import isprime, primefactors  # slow to import, and `key` has no need of it
 
+    if not isinstance(prime, int):
+        raise InputError(f"the modulus must be an integer, not {prime!r}")
     if prime < 0 or not MIN_BITS <= prime.bit_length() <= MAX_BITS:
         size = "is negative" if prime < 0 else f"has {prime.bit_length()} bits"
         raise InputError(f"the modulus {size}: it must be a prime of {MIN_BITS} to {MAX_BITS} bits")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from kummergen.cli.options import requests
 from kummergen.documents import Source, decode
 from kummergen.errors import InputError
 from kummergen.formulas.curve import FOLDER, curve_names, load_curve
@@ -92,6 +93,12 @@ def test_refusals(source, message):
 def test_the_jacobian_generator_must_lie_over_the_generator():
     with pytest.raises(InputError, match="does not project"):
         load_curve(edited(jacobian_generator=list((2 * GENERATOR).coordinates())))
+
+
+def test_a_name_means_the_same_in_any_folder(tmp_path, monkeypatch):
+    (tmp_path / "cm-128").write_text("an old report")
+    monkeypatch.chdir(tmp_path)
+    assert requests("c", "small", "cm-128")[0].curve == "cm-128"
 
 
 def test_an_unknown_name_lists_the_curves():

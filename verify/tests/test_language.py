@@ -142,6 +142,21 @@ def test_awkward_names_and_comments(target):
     assert machine.call("my_fe_mul", Buffer(16), six, seven).buffers[0] == b"\x2a" + bytes(15)
 
 
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"formulas": []}, "no formulas"),
+        ({"formulas": fe_mul}, "a list"),
+        ({"formulas": [fe_mul.function]}, "marked @formula"),
+        ({"identities": [fe_mul]}, "marked @identity"),
+        ({"prime": "2**127 - 1"}, "an integer"),
+    ],
+)
+def test_wrong_calls_from_python(wrong, cause):
+    with pytest.raises(InputError, match=cause):
+        compile_formulas(**{"formulas": [fe_mul], "prime": P, "target": "c"} | wrong)
+
+
 def test_many_bits_at_once():
     @formula
     def cleared(data: Bytes[200]):
