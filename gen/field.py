@@ -34,5 +34,5 @@ class Field:
         return self.whole_words(lengths[kind.name])
 
     def bound_of(self, kind: Kind) -> int:
-        bounds = {"fe": self.bound, "bit": 1, "small": 0xFFFF, "bytes": 256**kind.length - 1}
+        bounds = {"fe": self.bound, "bit": 1, "small": 0xFFFF, "bytes": (1 << 8 * kind.length) - 1}
         return bounds[kind.name]

@@ -44,7 +44,7 @@ def canonical_kernel(backend: Backend, op: Canonical) -> Kernel:
 
 
 def _canonical_in_loops(draft: Draft, k: int, c: int) -> None:
-    """Folding.canonical where flash counts and the folded part fits a word."""
+    """For p = 2^k - c and q = x >> k, the quotient of x by p is (x + (q + 1) * c) >> k."""
     words, m, (target, source) = draft.words, draft.m, draft.pointers
     whole, rest = divmod(k, m.bits)
     distance = whole * draft.field.word

@@ -85,13 +85,7 @@ class Folding(Reduction):
         others = [(1, signed), (-1, b.low(cut))]
         return m.sweep(kept.above(a, cut), others, length, self.out).at_most(bound)
 
-    def canonical(self, x: Number) -> Number:
-        """With q = x >> k, the quotient by p is (x + (q + 1) * c) >> k."""
-        m, whole = self.m, self.k // self.m.bits
-        if self.between is None:
-            x = m.fetch(x)
-        guess = m.add(m.shift_right(x, self.k), m.constant(1))
-        trial = m.add(x, times_constant(m, guess, self.c))
-        excess = times_constant(m, m.shift_right(trial, self.k), self.c)
-        total, _ = m.chain(x, 1, excess, self.length, Place(self.out.pointer, whole))
-        return m.low_bits(total, self.k).at_most(self.prime - 1)
+    def below_twice_prime(self, x: Number) -> Number:
+        while x.bound >= 2 * self.prime:
+            x = self.fold(x, self.k, self.between)
+        return x

@@ -91,12 +91,12 @@ class Montgomery(Reduction):
         wide = multiply_add(self.m, x, factor, into=self.between)
         position = self.fold_position()
         folds_quickly = folded_bound(wide.bound, position, 2**position % self.prime) >> position < 2
-        return self.settle(wide if folds_quickly else self._shrink(wide))
+        return self.settle(wide if folds_quickly else self.below_twice_prime(wide))
 
-    def _shrink(self, x: Number) -> Number:
+    def below_twice_prime(self, x: Number) -> Number:
         """Barrett's way to below 1.5 p: the quotient is estimated from the top words."""
         m, bound = self.m, self.prime * 3 // 2
-        if x.bound <= bound:
+        if x.bound < 2 * self.prime:
             return x
         cut = self.prime.bit_length() - 3
         if m.bits == 8 or m.length(x.bound >> cut) == len(x.high(cut // m.bits)):
@@ -109,12 +109,4 @@ class Montgomery(Reduction):
         negated = m.constant((1 << m.bits * length) - self.prime)
         x = multiply_add(m, negated, quotient, x, None, self.between, length)
         # Clearing the bits that are 0 anyway tells a proof what to look for.
-        return m.low_bits(x, bound.bit_length()).at_most(bound)
-
-    def canonical(self, x: Number) -> Number:
-        m = self.m
-        x = x if x.bound < 2 * self.prime else self._shrink(x)
-        length = max(len(x), self.length)
-        x, mask = m.subtract_wrapping(x, m.constant(self.prime), length, self.between)
-        total, _ = m.chain(x, 1, m.masked(self.prime, mask), self.length, self.out)
-        return total.at_most(self.prime - 1)
+        return (m.low_bits(x, bound.bit_length()) if length > self.length else x).at_most(bound)

@@ -39,8 +39,16 @@ class Reduction(ABC):
         """x times a factor of a few words."""
 
     @abstractmethod
+    def below_twice_prime(self, x: Number) -> Number:
+        """A number congruent to x."""
+
     def canonical(self, x: Number) -> Number:
         """x modulo the prime."""
+        m, x = self.m, self.below_twice_prime(x)
+        length = max(len(x), self.length)
+        x, mask = m.subtract_wrapping(x, m.constant(self.prime), length, self.between)
+        total, _ = m.chain(x, 1, m.masked(self.prime, mask), self.length, self.out)
+        return total.at_most(self.prime - 1)
 
     def add(self, a: Number, b: Number) -> Number:
         return self.settle(self.m.add(a, b, self.between))

@@ -23,7 +23,7 @@ def choose_field(prime: int, word_bytes: int) -> Field:
     return Field(prime, word_bytes, (1 << min(usable, k + MOST_SPARE_BITS)) - 1, 1 << stored)
 
 
-def reduction_for(draft: Draft, pointer: int = 0, offset: int = 0) -> Reduction:
-    """The field's reduction, with its results going behind `pointer`."""
+def reduction_for(draft: Draft) -> Reduction:
+    """The field's reduction, with its results going behind pointer 0."""
     strategy = Folding if draft.field.radix == 1 else Montgomery
-    return strategy(draft.m, draft.field, draft.place(FE, pointer, offset))
+    return strategy(draft.m, draft.field, draft.place(FE))
