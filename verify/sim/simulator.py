@@ -159,7 +159,9 @@ class Simulator(ABC):
             result,
             value=(self._returned() ^ sign) - sign,
             buffers=arena.buffers(symbol, self.read(self.scratch, len(arena.content))),
-            clobbered=tuple(n for n, value in self._preserved_state().items() if value != before[n]),
+            clobbered=tuple(
+                n for n, value in self._preserved_state().items() if value != before[n]
+            ),
         )
 
     def _preserved_state(self) -> dict[str, int]:
