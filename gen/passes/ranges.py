@@ -5,6 +5,7 @@ from __future__ import annotations
 from kummergen.errors import CheckError
 from kummergen.ir import ops
 from kummergen.ir.graph import FE, Call, Graph, Loop, Node, Value
+from kummergen.machine.code import Code
 from kummergen.machine.kernel import Kernel
 from kummergen.passes.menu import Menu
 
@@ -12,8 +13,16 @@ NEEDS_NO_KERNEL = (ops.Constant, ops.Slice, ops.Join, Call, Loop)
 
 
 def kernel_cycles(kernel: Kernel) -> int:
-    codes = (kernel.code, *kernel.helpers)
-    return sum(i.runs * i.opcode.cycles for code in codes for i in code.instructions)
+    """With its helpers, each as often as it is called."""
+    helpers = {code.name: code for code in kernel.helpers}
+
+    def cycles(code: Code) -> int:
+        return sum(
+            i.runs * (i.opcode.cycles + (cycles(helpers[i.callee]) if i.callee in helpers else 0))
+            for i in code.instructions
+        )
+
+    return cycles(kernel.code)
 
 
 def choose_kernels(graph: Graph, menu: Menu, is_hot: bool) -> dict[Node, Kernel]:

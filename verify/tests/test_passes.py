@@ -12,8 +12,10 @@ from kummergen.ir.evaluate import evaluate
 from kummergen.ir.routine import Move, Repeat, flatten
 from kummergen.language.powers import power_graph
 from kummergen.passes.arithmetic import Arithmetic
+from kummergen.passes.ranges import kernel_cycles
 from kummergen.pipeline import build
 from kummergen.report.counts import graph_counts
+from kummergen.report.summary import cycles_of
 from kummergen.subject import formula_subject
 from kummergen.verify.equivalence import check_equivalent
 
@@ -54,6 +56,16 @@ def test_the_fast_ladder_copies_no_elements(target):
     ladders = [loop for loop in loops if any(s.origin.file == "kummer.py" for s in loop.body)]
     assert ladders
     assert not [s for loop in ladders for s in loop.body if isinstance(s, Move) and s.length >= 16]
+
+
+def test_the_hook_is_placed_by_a_kernels_whole_cost():
+    def product(x: Fe, y: Fe) -> Fe:
+        return x * y
+
+    made = build(Request("avr"), subject=formula_subject([formula(product)], (), 2**255 - 19))
+    (kernel,) = (k for k in made.programs[0].kernels if k.name == "fe_mul")
+    assert kernel.helpers
+    assert kernel_cycles(kernel) == pytest.approx(cycles_of(made).tree("fe_mul").cycles, rel=0.05)
 
 
 @pytest.mark.parametrize("exponent", [3, 100, 255, 2**125 - 1, 2**100, 3**70, P - 2])
