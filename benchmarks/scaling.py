@@ -1,4 +1,4 @@
-"""Generation time and memory for random formulas of growing size: `python benchmarks/scaling.py`."""
+"""Generation time and memory for random formulas of growing size."""
 
 from __future__ import annotations
 

@@ -106,5044 +106,46 @@ kummer__bytes_select_32:
 	.type	kummer__scalar_halve_32, @function
 kummer__scalar_halve_32:
 	clr	r2
-	ldi	r16, 32
+	ldi	r16, 8
 .Lscalar_halve_32_loop1:
 	lsr	r2
+	clr	r2
+	ror	r2
+	ldd	r3, Z+31
+	mov	r4, r3
+	lsr	r4
+	or	r2, r4
+	std	Z+31, r2
+	lsr	r3
+	clr	r2
+	ror	r2
+	ldd	r3, Z+30
+	mov	r4, r3
+	lsr	r4
+	or	r2, r4
+	std	Z+30, r2
+	lsr	r3
+	clr	r2
+	ror	r2
+	ldd	r3, Z+29
+	mov	r4, r3
+	lsr	r4
+	or	r2, r4
+	std	Z+29, r2
+	lsr	r3
 	clr	r3
 	ror	r3
-	ldd	r2, Z+31
+	ldd	r2, Z+28
 	mov	r4, r2
 	lsr	r4
 	or	r3, r4
-	std	Z+31, r3
-	sbiw	r30, 1
+	std	Z+28, r3
+	sbiw	r30, 4
 	dec	r16
 	brne	.Lscalar_halve_32_loop1
 	/* return */
 	ret
 	.size	kummer__scalar_halve_32, . - kummer__scalar_halve_32
-
-/* kummer__fe_mul
- * a * b
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^113
- */
-	.section .text.kummer__fe_mul,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_mul
-	.type	kummer__fe_mul, @function
-kummer__fe_mul:
-	push	r26
-	push	r27
-	/* L = a0 b0 */
-	ldd	r16, Y+0
-	ldd	r5, Y+1
-	ldd	r9, Y+2
-	ldd	r7, Y+3
-	ldd	r8, Y+4
-	ldd	r17, Y+5
-	ldd	r11, Y+6
-	ldd	r6, Y+7
-	ldd	r10, Z+0
-	mul	r5, r10
-	movw	r12, r0
-	mul	r16, r10
-	movw	r14, r0
-	mul	r9, r10
-	movw	r24, r0
-	mul	r8, r10
-	movw	r2, r0
-	mul	r7, r10
-	add	r15, r12
-	adc	r24, r13
-	adc	r25, r0
-	adc	r2, r1
-	clr	r4
-	adc	r3, r4
-	push	r14
-	ldd	r12, Z+1
-	mul	r16, r12
-	movw	r20, r0
-	mul	r7, r12
-	movw	r22, r0
-	mul	r9, r12
-	add	r15, r20
-	adc	r24, r21
-	adc	r25, r0
-	adc	r2, r1
-	adc	r23, r4
-	push	r15
-	mul	r17, r10
-	movw	r20, r0
-	mul	r5, r12
-	add	r24, r0
-	adc	r25, r1
-	adc	r2, r22
-	adc	r3, r23
-	adc	r21, r4
-	mul	r11, r10
-	movw	r26, r0
-	mul	r6, r12
-	movw	r22, r0
-	mul	r6, r10
-	add	r3, r20
-	adc	r26, r21
-	adc	r27, r0
-	adc	r22, r1
-	adc	r23, r4
-	mul	r11, r12
-	movw	r20, r0
-	mul	r17, r12
-	add	r26, r0
-	adc	r27, r1
-	adc	r21, r4
-	mul	r8, r12
-	add	r3, r0
-	adc	r26, r1
-	adc	r27, r20
-	adc	r22, r21
-	adc	r23, r4
-	ldd	r10, Z+2
-	mul	r16, r10
-	movw	r12, r0
-	mul	r7, r10
-	movw	r20, r0
-	mul	r9, r10
-	add	r24, r12
-	adc	r25, r13
-	adc	r2, r0
-	adc	r3, r1
-	adc	r21, r4
-	push	r24
-	mul	r8, r10
-	movw	r12, r0
-	mul	r5, r10
-	add	r25, r0
-	adc	r2, r1
-	adc	r3, r20
-	adc	r26, r21
-	adc	r13, r4
-	mul	r6, r10
-	movw	r20, r0
-	mul	r11, r10
-	add	r26, r12
-	adc	r27, r13
-	adc	r22, r0
-	adc	r23, r1
-	adc	r21, r4
-	ldd	r24, Z+3
-	mul	r6, r24
-	movw	r14, r0
-	mul	r17, r10
-	add	r27, r0
-	adc	r22, r1
-	adc	r23, r20
-	adc	r14, r21
-	adc	r15, r4
-	mul	r9, r24
-	movw	r20, r0
-	mul	r5, r24
-	add	r2, r0
-	adc	r3, r1
-	adc	r21, r4
-	mul	r7, r24
-	movw	r12, r0
-	mul	r16, r24
-	add	r25, r0
-	adc	r2, r1
-	adc	r3, r20
-	adc	r26, r21
-	adc	r13, r4
-	push	r25
-	mul	r11, r24
-	movw	r20, r0
-	mul	r17, r24
-	add	r26, r12
-	adc	r27, r13
-	adc	r22, r0
-	adc	r23, r1
-	adc	r21, r4
-	mul	r8, r24
-	add	r27, r0
-	adc	r22, r1
-	adc	r23, r20
-	adc	r14, r21
-	adc	r15, r4
-	ldd	r10, Z+4
-	mul	r16, r10
-	movw	r12, r0
-	mul	r7, r10
-	movw	r20, r0
-	mul	r9, r10
-	add	r2, r12
-	adc	r3, r13
-	adc	r26, r0
-	adc	r27, r1
-	adc	r21, r4
-	push	r2
-	mul	r8, r10
-	movw	r12, r0
-	mul	r5, r10
-	add	r3, r0
-	adc	r26, r1
-	adc	r27, r20
-	adc	r22, r21
-	adc	r13, r4
-	mul	r6, r10
-	movw	r20, r0
-	mul	r11, r10
-	add	r22, r12
-	adc	r23, r13
-	adc	r14, r0
-	adc	r15, r1
-	adc	r21, r4
-	ldd	r2, Z+5
-	mul	r6, r2
-	movw	r18, r0
-	mul	r17, r10
-	add	r23, r0
-	adc	r14, r1
-	adc	r15, r20
-	adc	r18, r21
-	adc	r19, r4
-	mul	r9, r2
-	movw	r20, r0
-	mul	r5, r2
-	add	r26, r0
-	adc	r27, r1
-	adc	r21, r4
-	mul	r7, r2
-	movw	r12, r0
-	mul	r16, r2
-	add	r3, r0
-	adc	r26, r1
-	adc	r27, r20
-	adc	r22, r21
-	adc	r13, r4
-	push	r3
-	mul	r11, r2
-	movw	r20, r0
-	mul	r17, r2
-	add	r22, r12
-	adc	r23, r13
-	adc	r14, r0
-	adc	r15, r1
-	adc	r21, r4
-	mul	r8, r2
-	add	r23, r0
-	adc	r14, r1
-	adc	r15, r20
-	adc	r18, r21
-	adc	r19, r4
-	ldd	r10, Z+6
-	mul	r16, r10
-	movw	r12, r0
-	mul	r7, r10
-	movw	r2, r0
-	mul	r9, r10
-	add	r26, r12
-	adc	r27, r13
-	adc	r22, r0
-	adc	r23, r1
-	adc	r3, r4
-	mul	r8, r10
-	movw	r12, r0
-	mul	r5, r10
-	add	r27, r0
-	adc	r22, r1
-	adc	r23, r2
-	adc	r14, r3
-	adc	r13, r4
-	mul	r6, r10
-	movw	r2, r0
-	mul	r11, r10
-	add	r14, r12
-	adc	r15, r13
-	adc	r18, r0
-	adc	r19, r1
-	adc	r3, r4
-	ldd	r12, Z+7
-	mul	r6, r12
-	movw	r24, r0
-	mul	r17, r10
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r2
-	adc	r24, r3
-	adc	r25, r4
-	mul	r9, r12
-	movw	r2, r0
-	mul	r5, r12
-	add	r22, r0
-	adc	r23, r1
-	adc	r3, r4
-	mul	r7, r12
-	movw	r6, r0
-	mul	r16, r12
-	add	r27, r0
-	adc	r22, r1
-	adc	r23, r2
-	adc	r14, r3
-	adc	r7, r4
-	mul	r11, r12
-	movw	r2, r0
-	mul	r17, r12
-	add	r14, r6
-	adc	r15, r7
-	adc	r18, r0
-	adc	r19, r1
-	adc	r3, r4
-	mul	r8, r12
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r2
-	adc	r24, r3
-	adc	r25, r4
-	/* T1 + W H1 = L1 + a1 b1 */
-	ldd	r5, Y+8
-	ldd	r9, Y+9
-	ldd	r7, Y+10
-	ldd	r3, Y+11
-	ldd	r6, Y+12
-	ldd	r21, Y+13
-	ldd	r8, Y+14
-	ldd	r20, Y+15
-	ldd	r10, Z+8
-	mul	r5, r10
-	movw	r16, r0
-	mul	r3, r10
-	movw	r12, r0
-	mul	r7, r10
-	add	r22, r16
-	adc	r23, r17
-	adc	r14, r0
-	adc	r15, r1
-	adc	r13, r4
-	push	r22
-	mul	r6, r10
-	movw	r16, r0
-	mul	r9, r10
-	add	r23, r0
-	adc	r14, r1
-	adc	r15, r12
-	adc	r18, r13
-	adc	r17, r4
-	mul	r20, r10
-	movw	r12, r0
-	mul	r8, r10
-	add	r18, r16
-	adc	r19, r17
-	adc	r24, r0
-	adc	r25, r1
-	adc	r13, r4
-	ldd	r2, Z+9
-	mul	r20, r2
-	movw	r16, r0
-	mul	r21, r10
-	add	r19, r0
-	adc	r24, r1
-	adc	r25, r12
-	adc	r16, r13
-	adc	r17, r4
-	mul	r7, r2
-	movw	r10, r0
-	mul	r9, r2
-	add	r14, r0
-	adc	r15, r1
-	adc	r11, r4
-	mul	r3, r2
-	movw	r12, r0
-	mul	r5, r2
-	add	r23, r0
-	adc	r14, r1
-	adc	r15, r10
-	adc	r18, r11
-	adc	r13, r4
-	push	r23
-	mul	r8, r2
-	movw	r10, r0
-	mul	r21, r2
-	add	r18, r12
-	adc	r19, r13
-	adc	r24, r0
-	adc	r25, r1
-	adc	r11, r4
-	mul	r6, r2
-	add	r19, r0
-	adc	r24, r1
-	adc	r25, r10
-	adc	r16, r11
-	adc	r17, r4
-	ldd	r2, Z+10
-	mul	r5, r2
-	movw	r12, r0
-	mul	r3, r2
-	movw	r22, r0
-	mul	r7, r2
-	add	r14, r12
-	adc	r15, r13
-	adc	r18, r0
-	adc	r19, r1
-	adc	r23, r4
-	push	r14
-	mul	r6, r2
-	movw	r12, r0
-	mul	r9, r2
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r22
-	adc	r24, r23
-	adc	r13, r4
-	mul	r20, r2
-	movw	r10, r0
-	mul	r8, r2
-	add	r24, r12
-	adc	r25, r13
-	adc	r16, r0
-	adc	r17, r1
-	adc	r11, r4
-	ldd	r14, Z+11
-	mul	r20, r14
-	movw	r22, r0
-	mul	r21, r2
-	add	r25, r0
-	adc	r16, r1
-	adc	r17, r10
-	adc	r22, r11
-	adc	r23, r4
-	mul	r7, r14
-	movw	r12, r0
-	mul	r9, r14
-	add	r18, r0
-	adc	r19, r1
-	adc	r13, r4
-	mul	r3, r14
-	movw	r10, r0
-	mul	r5, r14
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r12
-	adc	r24, r13
-	adc	r11, r4
-	push	r15
-	mul	r8, r14
-	movw	r12, r0
-	mul	r21, r14
-	add	r24, r10
-	adc	r25, r11
-	adc	r16, r0
-	adc	r17, r1
-	adc	r13, r4
-	mul	r6, r14
-	add	r25, r0
-	adc	r16, r1
-	adc	r17, r12
-	adc	r22, r13
-	adc	r23, r4
-	ldd	r10, Z+12
-	mul	r5, r10
-	movw	r12, r0
-	mul	r3, r10
-	movw	r14, r0
-	mul	r7, r10
-	add	r18, r12
-	adc	r19, r13
-	adc	r24, r0
-	adc	r25, r1
-	adc	r15, r4
-	push	r18
-	mul	r6, r10
-	movw	r12, r0
-	mul	r9, r10
-	add	r19, r0
-	adc	r24, r1
-	adc	r25, r14
-	adc	r16, r15
-	adc	r13, r4
-	mul	r20, r10
-	movw	r14, r0
-	mul	r8, r10
-	add	r16, r12
-	adc	r17, r13
-	adc	r22, r0
-	adc	r23, r1
-	adc	r15, r4
-	ldd	r2, Z+13
-	mul	r20, r2
-	movw	r12, r0
-	mul	r21, r10
-	add	r17, r0
-	adc	r22, r1
-	adc	r23, r14
-	adc	r12, r15
-	adc	r13, r4
-	mul	r7, r2
-	movw	r10, r0
-	mul	r9, r2
-	add	r24, r0
-	adc	r25, r1
-	adc	r11, r4
-	mul	r3, r2
-	movw	r14, r0
-	mul	r5, r2
-	add	r19, r0
-	adc	r24, r1
-	adc	r25, r10
-	adc	r16, r11
-	adc	r15, r4
-	push	r19
-	mul	r8, r2
-	movw	r10, r0
-	mul	r21, r2
-	add	r16, r14
-	adc	r17, r15
-	adc	r22, r0
-	adc	r23, r1
-	adc	r11, r4
-	mul	r6, r2
-	add	r17, r0
-	adc	r22, r1
-	adc	r23, r10
-	adc	r12, r11
-	adc	r13, r4
-	ldd	r14, Z+14
-	mul	r5, r14
-	movw	r18, r0
-	mul	r3, r14
-	movw	r10, r0
-	mul	r7, r14
-	add	r24, r18
-	adc	r25, r19
-	adc	r16, r0
-	adc	r17, r1
-	adc	r11, r4
-	mul	r6, r14
-	movw	r18, r0
-	mul	r9, r14
-	add	r25, r0
-	adc	r16, r1
-	adc	r17, r10
-	adc	r22, r11
-	adc	r19, r4
-	mul	r20, r14
-	movw	r10, r0
-	mul	r8, r14
-	add	r22, r18
-	adc	r23, r19
-	adc	r12, r0
-	adc	r13, r1
-	adc	r11, r4
-	ldd	r2, Z+15
-	mul	r20, r2
-	movw	r18, r0
-	mul	r21, r14
-	add	r23, r0
-	adc	r12, r1
-	adc	r13, r10
-	adc	r18, r11
-	adc	r19, r4
-	mul	r7, r2
-	movw	r14, r0
-	mul	r9, r2
-	add	r16, r0
-	adc	r17, r1
-	adc	r15, r4
-	mul	r3, r2
-	movw	r10, r0
-	mul	r5, r2
-	add	r25, r0
-	adc	r16, r1
-	adc	r17, r14
-	adc	r22, r15
-	adc	r11, r4
-	mul	r8, r2
-	movw	r14, r0
-	mul	r21, r2
-	add	r22, r10
-	adc	r23, r11
-	adc	r12, r0
-	adc	r13, r1
-	adc	r15, r4
-	mul	r6, r2
-	add	r23, r0
-	adc	r12, r1
-	adc	r13, r14
-	adc	r18, r15
-	adc	r19, r4
-	/* |a1 - a0| */
-	ldd	r10, Y+0
-	sub	r5, r10
-	ldd	r10, Y+1
-	sbc	r9, r10
-	ldd	r10, Y+2
-	sbc	r7, r10
-	ldd	r10, Y+3
-	sbc	r3, r10
-	ldd	r10, Y+4
-	sbc	r6, r10
-	ldd	r10, Y+5
-	sbc	r21, r10
-	ldd	r10, Y+6
-	sbc	r8, r10
-	ldd	r10, Y+7
-	sbc	r20, r10
-	sbc	r1, r1
-	eor	r5, r1
-	eor	r9, r1
-	eor	r7, r1
-	eor	r3, r1
-	eor	r6, r1
-	eor	r21, r1
-	eor	r8, r1
-	eor	r20, r1
-	sub	r5, r1
-	sbc	r9, r1
-	sbc	r7, r1
-	sbc	r3, r1
-	sbc	r6, r1
-	sbc	r21, r1
-	sbc	r8, r1
-	sbc	r20, r1
-	/* T0 = L0 + 2 H1 */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	lsl	r16
-	rol	r17
-	rol	r22
-	rol	r23
-	rol	r12
-	rol	r13
-	rol	r18
-	rol	r19
-	clr	r14
-	rol	r14
-	ldd	r15, Y+12
-	add	r16, r15
-	ldd	r15, Y+11
-	adc	r17, r15
-	ldd	r15, Y+10
-	adc	r22, r15
-	ldd	r15, Y+9
-	adc	r23, r15
-	ldd	r15, Y+8
-	adc	r12, r15
-	ldd	r15, Y+7
-	adc	r13, r15
-	adc	r18, r26
-	adc	r19, r27
-	adc	r14, r4
-	/* S = T0 + T1, U = S + T1 */
-	pop	r15
-	pop	r2
-	pop	r10
-	pop	r11
-	pop	r26
-	pop	r0
-	add	r16, r0
-	adc	r17, r26
-	adc	r22, r11
-	adc	r23, r10
-	adc	r12, r2
-	adc	r13, r15
-	adc	r18, r24
-	adc	r19, r25
-	adc	r14, r4
-	add	r0, r16
-	adc	r26, r17
-	adc	r11, r22
-	adc	r10, r23
-	adc	r2, r12
-	adc	r15, r13
-	adc	r24, r18
-	adc	r25, r19
-	std	Y+12, r0
-	std	Y+11, r26
-	std	Y+10, r11
-	std	Y+9, r10
-	std	Y+8, r2
-	std	Y+7, r15
-	push	r24
-	push	r25
-	mov	r15, r14
-	adc	r15, r4
-	push	r15
-	push	r14
-	/* b0 - b1 with the sign of a1 - a0: -x is the complement of x - 1 */
-	ldd	r14, Z+0
-	ldd	r24, Z+1
-	ldd	r25, Z+2
-	ldd	r27, Z+3
-	ldd	r26, Z+4
-	ldd	r11, Z+5
-	ldd	r10, Z+6
-	ldd	r2, Z+7
-	cp	r4, r1
-	ldd	r28, Z+8
-	sbc	r14, r28
-	ldd	r28, Z+9
-	sbc	r24, r28
-	ldd	r28, Z+10
-	sbc	r25, r28
-	ldd	r28, Z+11
-	sbc	r27, r28
-	ldd	r28, Z+12
-	sbc	r26, r28
-	ldd	r28, Z+13
-	sbc	r11, r28
-	ldd	r28, Z+14
-	sbc	r10, r28
-	ldd	r28, Z+15
-	sbc	r2, r28
-	sbc	r28, r28
-	eor	r14, r1
-	eor	r24, r1
-	eor	r25, r1
-	eor	r27, r1
-	eor	r26, r1
-	eor	r11, r1
-	eor	r10, r1
-	eor	r2, r1
-	eor	r28, r1
-	push	r28
-	/* S + D */
-	mul	r5, r14
-	movw	r30, r0
-	mul	r3, r14
-	movw	r28, r0
-	mul	r7, r14
-	add	r16, r30
-	adc	r17, r31
-	adc	r22, r0
-	adc	r23, r1
-	adc	r29, r4
-	mul	r6, r14
-	movw	r30, r0
-	mul	r9, r14
-	add	r17, r0
-	adc	r22, r1
-	adc	r23, r28
-	adc	r12, r29
-	adc	r31, r4
-	mul	r20, r14
-	movw	r28, r0
-	mul	r8, r14
-	add	r12, r30
-	adc	r13, r31
-	adc	r18, r0
-	adc	r19, r1
-	adc	r29, r4
-	mul	r20, r24
-	movw	r30, r0
-	mul	r21, r14
-	add	r13, r0
-	adc	r18, r1
-	adc	r19, r28
-	adc	r30, r29
-	adc	r31, r4
-	mul	r7, r24
-	movw	r14, r0
-	mul	r9, r24
-	add	r22, r0
-	adc	r23, r1
-	adc	r15, r4
-	mul	r3, r24
-	movw	r28, r0
-	mul	r5, r24
-	add	r17, r0
-	adc	r22, r1
-	adc	r23, r14
-	adc	r12, r15
-	adc	r29, r4
-	mul	r8, r24
-	movw	r14, r0
-	mul	r21, r24
-	add	r12, r28
-	adc	r13, r29
-	adc	r18, r0
-	adc	r19, r1
-	adc	r15, r4
-	mul	r6, r24
-	add	r13, r0
-	adc	r18, r1
-	adc	r19, r14
-	adc	r30, r15
-	adc	r31, r4
-	mul	r5, r25
-	movw	r28, r0
-	mul	r3, r25
-	movw	r14, r0
-	mul	r7, r25
-	add	r22, r28
-	adc	r23, r29
-	adc	r12, r0
-	adc	r13, r1
-	adc	r15, r4
-	mul	r6, r25
-	movw	r28, r0
-	mul	r9, r25
-	add	r23, r0
-	adc	r12, r1
-	adc	r13, r14
-	adc	r18, r15
-	adc	r29, r4
-	mul	r20, r25
-	movw	r14, r0
-	mul	r8, r25
-	add	r18, r28
-	adc	r19, r29
-	adc	r30, r0
-	adc	r31, r1
-	adc	r15, r4
-	mul	r20, r27
-	movw	r28, r0
-	mul	r21, r25
-	add	r19, r0
-	adc	r30, r1
-	adc	r31, r14
-	adc	r28, r15
-	adc	r29, r4
-	mul	r7, r27
-	movw	r24, r0
-	mul	r9, r27
-	add	r12, r0
-	adc	r13, r1
-	adc	r25, r4
-	mul	r3, r27
-	movw	r14, r0
-	mul	r5, r27
-	add	r23, r0
-	adc	r12, r1
-	adc	r13, r24
-	adc	r18, r25
-	adc	r15, r4
-	mul	r8, r27
-	movw	r24, r0
-	mul	r21, r27
-	add	r18, r14
-	adc	r19, r15
-	adc	r30, r0
-	adc	r31, r1
-	adc	r25, r4
-	mul	r6, r27
-	add	r19, r0
-	adc	r30, r1
-	adc	r31, r24
-	adc	r28, r25
-	adc	r29, r4
-	mul	r5, r26
-	movw	r14, r0
-	mul	r3, r26
-	movw	r24, r0
-	mul	r7, r26
-	add	r12, r14
-	adc	r13, r15
-	adc	r18, r0
-	adc	r19, r1
-	adc	r25, r4
-	mul	r6, r26
-	movw	r14, r0
-	mul	r9, r26
-	add	r13, r0
-	adc	r18, r1
-	adc	r19, r24
-	adc	r30, r25
-	adc	r15, r4
-	mul	r20, r26
-	movw	r24, r0
-	mul	r8, r26
-	add	r30, r14
-	adc	r31, r15
-	adc	r28, r0
-	adc	r29, r1
-	adc	r25, r4
-	mul	r20, r11
-	movw	r14, r0
-	mul	r21, r26
-	add	r31, r0
-	adc	r28, r1
-	adc	r29, r24
-	adc	r14, r25
-	adc	r15, r4
-	mul	r7, r11
-	movw	r24, r0
-	mul	r9, r11
-	add	r18, r0
-	adc	r19, r1
-	adc	r25, r4
-	mul	r3, r11
-	movw	r26, r0
-	mul	r5, r11
-	add	r13, r0
-	adc	r18, r1
-	adc	r19, r24
-	adc	r30, r25
-	adc	r27, r4
-	mul	r8, r11
-	movw	r24, r0
-	mul	r21, r11
-	add	r30, r26
-	adc	r31, r27
-	adc	r28, r0
-	adc	r29, r1
-	adc	r25, r4
-	mul	r6, r11
-	add	r31, r0
-	adc	r28, r1
-	adc	r29, r24
-	adc	r14, r25
-	adc	r15, r4
-	mul	r5, r10
-	movw	r26, r0
-	mul	r3, r10
-	movw	r24, r0
-	mul	r7, r10
-	add	r18, r26
-	adc	r19, r27
-	adc	r30, r0
-	adc	r31, r1
-	adc	r25, r4
-	mul	r6, r10
-	movw	r26, r0
-	mul	r9, r10
-	add	r19, r0
-	adc	r30, r1
-	adc	r31, r24
-	adc	r28, r25
-	adc	r27, r4
-	mul	r20, r10
-	movw	r24, r0
-	mul	r8, r10
-	add	r28, r26
-	adc	r29, r27
-	adc	r14, r0
-	adc	r15, r1
-	adc	r25, r4
-	mul	r20, r2
-	movw	r26, r0
-	mul	r21, r10
-	add	r29, r0
-	adc	r14, r1
-	adc	r15, r24
-	adc	r26, r25
-	adc	r27, r4
-	mul	r7, r2
-	movw	r10, r0
-	mul	r9, r2
-	add	r30, r0
-	adc	r31, r1
-	adc	r11, r4
-	mul	r3, r2
-	movw	r24, r0
-	mul	r5, r2
-	add	r19, r0
-	adc	r30, r1
-	adc	r31, r10
-	adc	r28, r11
-	adc	r25, r4
-	mul	r8, r2
-	movw	r10, r0
-	mul	r21, r2
-	add	r28, r24
-	adc	r29, r25
-	adc	r14, r0
-	adc	r15, r1
-	adc	r11, r4
-	mul	r6, r2
-	add	r29, r0
-	adc	r14, r1
-	adc	r15, r10
-	adc	r26, r11
-	adc	r27, r4
-	pop	r2
-	and	r5, r2
-	and	r9, r2
-	and	r7, r2
-	and	r3, r2
-	and	r6, r2
-	and	r21, r2
-	and	r8, r2
-	and	r20, r2
-	sub	r30, r5
-	sbc	r31, r9
-	sbc	r28, r7
-	sbc	r29, r3
-	sbc	r14, r6
-	sbc	r15, r21
-	sbc	r26, r8
-	sbc	r27, r20
-	sbc	r2, r2
-	/* U + 2 D1 */
-	pop	r3
-	pop	r5
-	pop	r6
-	pop	r7
-	pop	r8
-	pop	r9
-	pop	r10
-	pop	r11
-	pop	r20
-	pop	r21
-	lsl	r30
-	rol	r31
-	rol	r28
-	rol	r29
-	rol	r14
-	rol	r15
-	rol	r26
-	rol	r27
-	rol	r2
-	add	r21, r30
-	adc	r20, r31
-	adc	r11, r28
-	adc	r10, r29
-	adc	r9, r14
-	adc	r8, r15
-	adc	r7, r26
-	adc	r6, r27
-	adc	r5, r2
-	/* fold */
-	sec
-	sbc	r18, r4
-	sbc	r19, r4
-	sbc	r3, r4
-	lsl	r19
-	rol	r3
-	sbc	r2, r2
-	lsr	r19
-	add	r21, r3
-	adc	r20, r2
-	adc	r11, r2
-	adc	r10, r2
-	adc	r9, r2
-	adc	r8, r2
-	adc	r7, r2
-	adc	r6, r2
-	adc	r5, r2
-	mov	r2, r5
-	lsl	r2
-	sbc	r2, r2
-	add	r16, r5
-	adc	r17, r2
-	adc	r22, r2
-	adc	r23, r2
-	adc	r12, r2
-	adc	r13, r2
-	inc	r2
-	adc	r18, r2
-	adc	r19, r4
-	pop	r27
-	pop	r26
-	/* store */
-	st	X+, r21
-	st	X+, r20
-	st	X+, r11
-	st	X+, r10
-	st	X+, r9
-	st	X+, r8
-	st	X+, r7
-	st	X+, r6
-	st	X+, r16
-	st	X+, r17
-	st	X+, r22
-	st	X+, r23
-	st	X+, r12
-	st	X+, r13
-	st	X+, r18
-	st	X+, r19
-	/* return */
-	ret
-	.size	kummer__fe_mul, . - kummer__fe_mul
-
-/* kummer__fe_square
- * a * a
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^113
- */
-	.section .text.kummer__fe_square,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_square
-	.type	kummer__fe_square, @function
-kummer__fe_square:
-	ldd	r4, Z+8
-	ldd	r5, Z+9
-	ldd	r7, Z+10
-	ldd	r16, Z+11
-	ldd	r12, Z+12
-	ldd	r2, Z+13
-	ldd	r17, Z+14
-	ldd	r13, Z+15
-	push	r26
-	push	r27
-	/* H = a1^2 */
-	mul	r4, r7
-	movw	r10, r0
-	mul	r4, r5
-	movw	r8, r0
-	mul	r4, r16
-	movw	r26, r0
-	mul	r4, r2
-	movw	r14, r0
-	mul	r4, r12
-	add	r9, r10
-	adc	r26, r11
-	adc	r27, r0
-	adc	r14, r1
-	clr	r3
-	adc	r15, r3
-	mul	r4, r13
-	movw	r18, r0
-	mul	r4, r17
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r3
-	mul	r5, r7
-	movw	r20, r0
-	mul	r5, r2
-	movw	r22, r0
-	mul	r5, r12
-	add	r26, r20
-	adc	r27, r21
-	adc	r14, r0
-	adc	r15, r1
-	adc	r23, r3
-	mul	r5, r17
-	movw	r20, r0
-	mul	r5, r16
-	add	r27, r0
-	adc	r14, r1
-	adc	r15, r22
-	adc	r18, r23
-	adc	r21, r3
-	mul	r5, r13
-	movw	r22, r0
-	mul	r7, r16
-	add	r14, r0
-	adc	r15, r1
-	adc	r18, r20
-	adc	r19, r21
-	adc	r23, r3
-	mul	r7, r13
-	movw	r10, r0
-	mul	r7, r12
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r22
-	adc	r10, r23
-	adc	r11, r3
-	mul	r7, r17
-	movw	r22, r0
-	mul	r7, r2
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r3
-	add	r19, r22
-	adc	r10, r23
-	adc	r11, r3
-	mul	r16, r12
-	movw	r22, r0
-	mul	r16, r13
-	movw	r24, r0
-	mul	r16, r17
-	add	r18, r22
-	adc	r19, r23
-	adc	r10, r0
-	adc	r11, r1
-	adc	r25, r3
-	mul	r12, r13
-	movw	r28, r0
-	mul	r16, r2
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r24
-	adc	r28, r25
-	adc	r29, r3
-	mul	r12, r17
-	movw	r24, r0
-	mul	r12, r2
-	add	r10, r0
-	adc	r11, r1
-	adc	r25, r3
-	add	r11, r24
-	adc	r28, r25
-	adc	r29, r3
-	mul	r2, r13
-	movw	r20, r0
-	mul	r2, r17
-	add	r28, r0
-	adc	r29, r1
-	adc	r21, r3
-	mul	r17, r13
-	movw	r22, r0
-	add	r29, r20
-	adc	r22, r21
-	adc	r23, r3
-	lsl	r8
-	rol	r9
-	rol	r26
-	rol	r27
-	rol	r14
-	rol	r15
-	rol	r18
-	rol	r19
-	rol	r10
-	rol	r11
-	rol	r28
-	rol	r29
-	rol	r22
-	rol	r23
-	clr	r6
-	rol	r6
-	mul	r4, r4
-	movw	r24, r0
-	mul	r7, r7
-	movw	r20, r0
-	mul	r5, r5
-	add	r8, r25
-	adc	r9, r0
-	adc	r26, r1
-	adc	r20, r3
-	mul	r12, r12
-	movw	r4, r0
-	mul	r16, r16
-	add	r27, r20
-	adc	r14, r21
-	adc	r15, r0
-	adc	r18, r1
-	adc	r4, r3
-	mul	r17, r17
-	movw	r16, r0
-	mul	r2, r2
-	add	r19, r4
-	adc	r10, r5
-	adc	r11, r0
-	adc	r28, r1
-	adc	r16, r3
-	mul	r13, r13
-	add	r29, r16
-	adc	r22, r17
-	adc	r23, r0
-	adc	r6, r1
-	push	r18
-	push	r15
-	push	r14
-	push	r27
-	push	r26
-	push	r9
-	push	r8
-	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
-	ldd	r5, Z+0
-	ldd	r18, Z+1
-	ldd	r4, Z+2
-	ldd	r7, Z+3
-	ldd	r25, Z+4
-	ldd	r8, Z+5
-	ldd	r2, Z+6
-	ldd	r9, Z+7
-	mul	r5, r7
-	movw	r12, r0
-	mul	r5, r4
-	add	r11, r0
-	adc	r28, r1
-	adc	r13, r3
-	mul	r5, r25
-	movw	r14, r0
-	mul	r5, r18
-	add	r10, r0
-	adc	r11, r1
-	adc	r28, r12
-	adc	r29, r13
-	adc	r15, r3
-	mul	r5, r9
-	movw	r12, r0
-	mul	r5, r2
-	add	r29, r14
-	adc	r22, r15
-	adc	r23, r0
-	adc	r6, r1
-	adc	r13, r3
-	mul	r18, r9
-	movw	r26, r0
-	mul	r5, r8
-	add	r22, r0
-	adc	r23, r1
-	adc	r6, r12
-	adc	r26, r13
-	adc	r27, r3
-	mul	r18, r7
-	movw	r12, r0
-	mul	r18, r4
-	add	r28, r0
-	adc	r29, r1
-	adc	r13, r3
-	mul	r18, r2
-	movw	r16, r0
-	mul	r18, r8
-	add	r29, r12
-	adc	r22, r13
-	adc	r23, r0
-	adc	r6, r1
-	adc	r17, r3
-	mul	r18, r25
-	add	r22, r0
-	adc	r23, r1
-	adc	r6, r16
-	adc	r26, r17
-	adc	r27, r3
-	mul	r4, r25
-	movw	r12, r0
-	mul	r4, r7
-	add	r22, r0
-	adc	r23, r1
-	adc	r13, r3
-	mul	r4, r9
-	movw	r16, r0
-	mul	r4, r2
-	add	r23, r12
-	adc	r6, r13
-	adc	r26, r0
-	adc	r27, r1
-	adc	r17, r3
-	mul	r7, r9
-	movw	r12, r0
-	mul	r4, r8
-	add	r6, r0
-	adc	r26, r1
-	adc	r27, r16
-	adc	r12, r17
-	adc	r13, r3
-	mul	r7, r2
-	movw	r16, r0
-	mul	r7, r8
-	add	r26, r0
-	adc	r27, r1
-	adc	r17, r3
-	mul	r7, r25
-	add	r6, r0
-	adc	r26, r1
-	adc	r27, r16
-	adc	r12, r17
-	adc	r13, r3
-	mul	r25, r9
-	movw	r16, r0
-	mul	r25, r2
-	add	r12, r0
-	adc	r13, r1
-	adc	r17, r3
-	mul	r8, r9
-	movw	r14, r0
-	mul	r25, r8
-	add	r27, r0
-	adc	r12, r1
-	adc	r13, r16
-	adc	r14, r17
-	adc	r15, r3
-	mul	r8, r2
-	add	r13, r0
-	adc	r14, r1
-	adc	r15, r3
-	clr	r16
-	mul	r2, r9
-	add	r15, r0
-	adc	r16, r1
-	lsl	r19
-	rol	r10
-	rol	r11
-	rol	r28
-	rol	r29
-	rol	r22
-	rol	r23
-	rol	r6
-	rol	r26
-	rol	r27
-	rol	r12
-	rol	r13
-	rol	r14
-	rol	r15
-	rol	r16
-	clr	r17
-	rol	r17
-	mul	r5, r5
-	movw	r20, r0
-	mul	r4, r4
-	movw	r4, r0
-	mul	r18, r18
-	add	r19, r20
-	adc	r10, r21
-	adc	r11, r0
-	adc	r28, r1
-	adc	r4, r3
-	mul	r25, r25
-	movw	r20, r0
-	mul	r7, r7
-	add	r29, r4
-	adc	r22, r5
-	adc	r23, r0
-	adc	r6, r1
-	adc	r20, r3
-	mul	r2, r2
-	movw	r4, r0
-	mul	r8, r8
-	add	r26, r20
-	adc	r27, r21
-	adc	r12, r0
-	adc	r13, r1
-	adc	r4, r3
-	mul	r9, r9
-	add	r14, r4
-	adc	r15, r5
-	adc	r16, r0
-	adc	r17, r1
-	add	r26, r24
-	pop	r4
-	adc	r27, r4
-	pop	r4
-	adc	r12, r4
-	pop	r4
-	adc	r13, r4
-	pop	r4
-	adc	r14, r4
-	pop	r4
-	adc	r15, r4
-	pop	r4
-	adc	r16, r4
-	pop	r4
-	adc	r17, r4
-	clr	r4
-	rol	r4
-	/* S = T0 + T1, U = S + T1 */
-	add	r19, r26
-	adc	r10, r27
-	adc	r11, r12
-	adc	r28, r13
-	adc	r29, r14
-	adc	r22, r15
-	adc	r23, r16
-	adc	r6, r17
-	mov	r5, r4
-	adc	r5, r3
-	add	r26, r19
-	adc	r27, r10
-	adc	r12, r11
-	adc	r13, r28
-	adc	r14, r29
-	adc	r15, r22
-	adc	r16, r23
-	adc	r17, r6
-	adc	r4, r5
-	push	r4
-	push	r17
-	push	r16
-	push	r15
-	push	r14
-	push	r13
-	push	r12
-	push	r27
-	push	r26
-	push	r5
-	push	r6
-	push	r23
-	push	r22
-	push	r29
-	push	r28
-	/* D = (a0 - a1)^2 */
-	ldd	r22, Z+0
-	ldd	r24, Z+1
-	ldd	r18, Z+2
-	ldd	r6, Z+3
-	ldd	r12, Z+8
-	sub	r22, r12
-	ldd	r12, Z+9
-	sbc	r24, r12
-	ldd	r12, Z+10
-	sbc	r18, r12
-	ldd	r12, Z+11
-	sbc	r6, r12
-	ldd	r12, Z+12
-	sbc	r25, r12
-	ldd	r12, Z+13
-	sbc	r8, r12
-	ldd	r12, Z+14
-	sbc	r2, r12
-	ldd	r12, Z+15
-	sbc	r9, r12
-	sbc	r12, r12
-	eor	r22, r12
-	eor	r24, r12
-	eor	r18, r12
-	eor	r6, r12
-	eor	r25, r12
-	eor	r8, r12
-	eor	r2, r12
-	eor	r9, r12
-	sub	r22, r12
-	sbc	r24, r12
-	sbc	r18, r12
-	sbc	r6, r12
-	sbc	r25, r12
-	sbc	r8, r12
-	sbc	r2, r12
-	sbc	r9, r12
-	mul	r22, r18
-	movw	r12, r0
-	mul	r22, r24
-	movw	r16, r0
-	mul	r22, r6
-	movw	r4, r0
-	mul	r22, r8
-	movw	r20, r0
-	mul	r22, r25
-	add	r17, r12
-	adc	r4, r13
-	adc	r5, r0
-	adc	r20, r1
-	adc	r21, r3
-	mul	r22, r9
-	movw	r12, r0
-	mul	r22, r2
-	add	r21, r0
-	adc	r12, r1
-	adc	r13, r3
-	mul	r24, r18
-	movw	r14, r0
-	mul	r24, r8
-	movw	r26, r0
-	mul	r24, r25
-	add	r4, r14
-	adc	r5, r15
-	adc	r20, r0
-	adc	r21, r1
-	adc	r27, r3
-	mul	r24, r2
-	movw	r14, r0
-	mul	r24, r6
-	add	r5, r0
-	adc	r20, r1
-	adc	r21, r26
-	adc	r12, r27
-	adc	r15, r3
-	mul	r24, r9
-	movw	r26, r0
-	mul	r18, r6
-	add	r20, r0
-	adc	r21, r1
-	adc	r12, r14
-	adc	r13, r15
-	adc	r27, r3
-	mul	r18, r9
-	movw	r30, r0
-	mul	r18, r25
-	add	r21, r0
-	adc	r12, r1
-	adc	r13, r26
-	adc	r30, r27
-	adc	r31, r3
-	mul	r18, r2
-	movw	r26, r0
-	mul	r18, r8
-	add	r12, r0
-	adc	r13, r1
-	adc	r27, r3
-	add	r13, r26
-	adc	r30, r27
-	adc	r31, r3
-	mul	r6, r25
-	movw	r26, r0
-	mul	r6, r9
-	movw	r28, r0
-	mul	r6, r2
-	add	r12, r26
-	adc	r13, r27
-	adc	r30, r0
-	adc	r31, r1
-	adc	r29, r3
-	mul	r25, r9
-	movw	r26, r0
-	mul	r6, r8
-	add	r13, r0
-	adc	r30, r1
-	adc	r31, r28
-	adc	r26, r29
-	adc	r27, r3
-	mul	r25, r2
-	movw	r28, r0
-	mul	r25, r8
-	add	r30, r0
-	adc	r31, r1
-	adc	r29, r3
-	add	r31, r28
-	adc	r26, r29
-	adc	r27, r3
-	mul	r8, r9
-	movw	r28, r0
-	mul	r8, r2
-	add	r26, r0
-	adc	r27, r1
-	adc	r29, r3
-	mul	r2, r9
-	movw	r14, r0
-	add	r27, r28
-	adc	r14, r29
-	adc	r15, r3
-	lsl	r16
-	rol	r17
-	rol	r4
-	rol	r5
-	rol	r20
-	rol	r21
-	rol	r12
-	rol	r13
-	rol	r30
-	rol	r31
-	rol	r26
-	rol	r27
-	rol	r14
-	rol	r15
-	clr	r7
-	rol	r7
-	mul	r22, r22
-	movw	r28, r0
-	mul	r18, r18
-	movw	r22, r0
-	mul	r24, r24
-	add	r16, r29
-	adc	r17, r0
-	adc	r4, r1
-	adc	r22, r3
-	mul	r25, r25
-	movw	r24, r0
-	mul	r6, r6
-	add	r5, r22
-	adc	r20, r23
-	adc	r21, r0
-	adc	r12, r1
-	adc	r24, r3
-	mul	r2, r2
-	movw	r22, r0
-	mul	r8, r8
-	add	r13, r24
-	adc	r30, r25
-	adc	r31, r0
-	adc	r26, r1
-	adc	r22, r3
-	mul	r9, r9
-	add	r27, r22
-	adc	r14, r23
-	adc	r15, r0
-	adc	r7, r1
-	/* S - D0, U - 2 D1 */
-	pop	r2
-	pop	r6
-	pop	r8
-	pop	r9
-	pop	r18
-	pop	r22
-	sub	r19, r28
-	sbc	r10, r16
-	sbc	r11, r17
-	sbc	r2, r4
-	sbc	r6, r5
-	sbc	r8, r20
-	sbc	r9, r21
-	sbc	r18, r12
-	sbc	r22, r3
-	pop	r4
-	pop	r5
-	pop	r12
-	pop	r16
-	pop	r17
-	pop	r20
-	pop	r21
-	pop	r23
-	pop	r24
-	sub	r4, r13
-	sbc	r5, r30
-	sbc	r12, r31
-	sbc	r16, r26
-	sbc	r17, r27
-	sbc	r20, r14
-	sbc	r21, r15
-	sbc	r23, r7
-	sbc	r24, r3
-	sub	r4, r13
-	sbc	r5, r30
-	sbc	r12, r31
-	sbc	r16, r26
-	sbc	r17, r27
-	sbc	r20, r14
-	sbc	r21, r15
-	sbc	r23, r7
-	sbc	r24, r3
-	/* fold */
-	sec
-	sbc	r9, r3
-	sbc	r18, r3
-	sbc	r22, r3
-	lsl	r18
-	rol	r22
-	sbc	r7, r7
-	lsr	r18
-	add	r4, r22
-	adc	r5, r7
-	adc	r12, r7
-	adc	r16, r7
-	adc	r17, r7
-	adc	r20, r7
-	adc	r21, r7
-	adc	r23, r7
-	adc	r24, r7
-	mov	r7, r24
-	lsl	r7
-	sbc	r7, r7
-	add	r19, r24
-	adc	r10, r7
-	adc	r11, r7
-	adc	r2, r7
-	adc	r6, r7
-	adc	r8, r7
-	inc	r7
-	adc	r9, r7
-	adc	r18, r3
-	pop	r27
-	pop	r26
-	/* store */
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r16
-	st	X+, r17
-	st	X+, r20
-	st	X+, r21
-	st	X+, r23
-	st	X+, r19
-	st	X+, r10
-	st	X+, r11
-	st	X+, r2
-	st	X+, r6
-	st	X+, r8
-	st	X+, r9
-	st	X+, r18
-	/* return */
-	ret
-	.size	kummer__fe_square, . - kummer__fe_square
-
-/* kummer__fe_subtract
- * a - b
- * in: Fe at r31:r30, < 2^128
- * in: Fe at r29:r28, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^122 - 2^120
- */
-	.section .text.kummer__fe_subtract,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_subtract
-	.type	kummer__fe_subtract, @function
-kummer__fe_subtract:
-	/* take the arguments */
-	clr	r2
-	ldd	r3, Z+15
-	ldi	r16, 126
-	add	r16, r3
-	ldi	r17, 1
-	adc	r17, r2
-	ldd	r3, Y+15
-	sub	r16, r3
-	sbc	r17, r2
-	mov	r3, r16
-	add	r3, r3
-	adc	r17, r17
-	andi	r16, 127
-	ldi	r18, 2
-	add	r18, r16
-	subi	r17, 3
-	sbc	r3, r3
-	ldd	r4, Z+0
-	add	r4, r17
-	ldd	r5, Z+1
-	adc	r5, r3
-	ldd	r6, Z+2
-	adc	r6, r3
-	ldd	r7, Z+3
-	adc	r7, r3
-	ldd	r8, Z+4
-	adc	r8, r3
-	ldd	r9, Z+5
-	adc	r9, r3
-	ldd	r10, Z+6
-	adc	r10, r3
-	ldd	r11, Z+7
-	adc	r11, r3
-	ldd	r12, Z+8
-	adc	r12, r3
-	ldd	r13, Z+9
-	adc	r13, r3
-	ldd	r14, Z+10
-	adc	r14, r3
-	ldd	r15, Z+11
-	adc	r15, r3
-	ldd	r16, Z+12
-	adc	r16, r3
-	ldd	r17, Z+13
-	adc	r17, r3
-	ldd	r19, Z+14
-	adc	r19, r3
-	adc	r18, r3
-	ldd	r3, Y+0
-	sub	r4, r3
-	st	X+, r4
-	ldd	r3, Y+1
-	sbc	r5, r3
-	st	X+, r5
-	ldd	r3, Y+2
-	sbc	r6, r3
-	st	X+, r6
-	ldd	r3, Y+3
-	sbc	r7, r3
-	st	X+, r7
-	ldd	r3, Y+4
-	sbc	r8, r3
-	st	X+, r8
-	ldd	r3, Y+5
-	sbc	r9, r3
-	st	X+, r9
-	ldd	r3, Y+6
-	sbc	r10, r3
-	st	X+, r10
-	ldd	r3, Y+7
-	sbc	r11, r3
-	st	X+, r11
-	ldd	r3, Y+8
-	sbc	r12, r3
-	st	X+, r12
-	ldd	r3, Y+9
-	sbc	r13, r3
-	st	X+, r13
-	ldd	r3, Y+10
-	sbc	r14, r3
-	st	X+, r14
-	ldd	r3, Y+11
-	sbc	r15, r3
-	st	X+, r15
-	ldd	r3, Y+12
-	sbc	r16, r3
-	st	X+, r16
-	ldd	r3, Y+13
-	sbc	r17, r3
-	st	X+, r17
-	ldd	r3, Y+14
-	sbc	r19, r3
-	st	X+, r19
-	sbc	r18, r2
-	st	X+, r18
-	/* return */
-	ret
-	.size	kummer__fe_subtract, . - kummer__fe_subtract
-
-/* kummer__fe_add
- * a + b
- * in: Fe at r31:r30, < 2^128
- * in: Fe at r29:r28, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^121
- */
-	.section .text.kummer__fe_add,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_add
-	.type	kummer__fe_add, @function
-kummer__fe_add:
-	/* take the arguments */
-	clr	r2
-	ldd	r16, Z+15
-	ldd	r3, Y+15
-	add	r16, r3
-	clr	r3
-	rol	r3
-	mov	r4, r16
-	add	r4, r4
-	adc	r3, r3
-	andi	r16, 127
-	ldd	r4, Z+0
-	add	r4, r3
-	ldd	r3, Z+1
-	adc	r3, r2
-	ldd	r5, Z+2
-	adc	r5, r2
-	ldd	r6, Z+3
-	adc	r6, r2
-	ldd	r7, Z+4
-	adc	r7, r2
-	ldd	r8, Z+5
-	adc	r8, r2
-	ldd	r9, Z+6
-	adc	r9, r2
-	ldd	r10, Z+7
-	adc	r10, r2
-	ldd	r11, Z+8
-	adc	r11, r2
-	ldd	r12, Z+9
-	adc	r12, r2
-	ldd	r13, Z+10
-	adc	r13, r2
-	ldd	r14, Z+11
-	adc	r14, r2
-	ldd	r15, Z+12
-	adc	r15, r2
-	ldd	r17, Z+13
-	adc	r17, r2
-	ldd	r18, Z+14
-	adc	r18, r2
-	adc	r16, r2
-	ldd	r19, Y+0
-	add	r4, r19
-	st	X+, r4
-	ldd	r4, Y+1
-	adc	r3, r4
-	st	X+, r3
-	ldd	r3, Y+2
-	adc	r5, r3
-	st	X+, r5
-	ldd	r3, Y+3
-	adc	r6, r3
-	st	X+, r6
-	ldd	r3, Y+4
-	adc	r7, r3
-	st	X+, r7
-	ldd	r3, Y+5
-	adc	r8, r3
-	st	X+, r8
-	ldd	r3, Y+6
-	adc	r9, r3
-	st	X+, r9
-	ldd	r3, Y+7
-	adc	r10, r3
-	st	X+, r10
-	ldd	r3, Y+8
-	adc	r11, r3
-	st	X+, r11
-	ldd	r3, Y+9
-	adc	r12, r3
-	st	X+, r12
-	ldd	r3, Y+10
-	adc	r13, r3
-	st	X+, r13
-	ldd	r3, Y+11
-	adc	r14, r3
-	st	X+, r14
-	ldd	r3, Y+12
-	adc	r15, r3
-	st	X+, r15
-	ldd	r3, Y+13
-	adc	r17, r3
-	st	X+, r17
-	ldd	r3, Y+14
-	adc	r18, r3
-	st	X+, r18
-	adc	r16, r2
-	st	X+, r16
-	/* return */
-	ret
-	.size	kummer__fe_add, . - kummer__fe_add
-
-/* kummer__bytes_with_bit_40_at_252
- * replaces bit 252, in place
- * in: Bytes[40] at r31:r30, < 2^320
- * in: Bit in r24, <= 1
- * out: Bytes[40] at r31:r30, < 2^320
- */
-	.section .text.kummer__bytes_with_bit_40_at_252,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_with_bit_40_at_252
-	.type	kummer__bytes_with_bit_40_at_252, @function
-kummer__bytes_with_bit_40_at_252:
-	ldd	r16, Z+31
-	andi	r16, 239
-	swap	r24
-	andi	r24, 240
-	or	r16, r24
-	std	Z+31, r16
-	/* return */
-	ret
-	.size	kummer__bytes_with_bit_40_at_252, . - kummer__bytes_with_bit_40_at_252
-
-/* kummer__table_digit_6_7_6
- * the comb's digit for a table and a row
- * in: Bytes[40] at r29:r28, < 2^320
- * in: Small in r24, <= 6
- * in: Small in r22, <= 5
- * out: Bytes[1] at r31:r30, <= 255
- */
-	.section .text.kummer__table_digit_6_7_6,"ax",@progbits
-	.balign	2
-	.global	kummer__table_digit_6_7_6
-	.type	kummer__table_digit_6_7_6, @function
-kummer__table_digit_6_7_6:
-	/* take the arguments */
-	clr	r2
-	ldi	r16, 6
-	mul	r24, r16
-	add	r22, r0
-	clr	r3
-	adc	r3, r1
-	mov	r3, r22
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	add	r28, r3
-	adc	r29, r2
-	mov	r16, r22
-	andi	r16, 1
-	ldi	r17, 1
-	add	r17, r16
-	mov	r16, r22
-	lsr	r16
-	andi	r16, 1
-	ldi	r18, 3
-	mul	r16, r18
-	ldi	r16, 1
-	add	r16, r0
-	mul	r17, r16
-	mov	r3, r0
-	lsr	r22
-	lsr	r22
-	andi	r22, 1
-	ldi	r16, 15
-	mul	r22, r16
-	ldi	r16, 1
-	add	r16, r0
-	mul	r3, r16
-	ldd	r3, Y+26
-	ldd	r16, Y+27
-	swap	r16
-	andi	r16, 240
-	lsl	r16
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	or	r3, r16
-	and	r3, r0
-	ldi	r16, 255
-	add	r16, r3
-	clr	r16
-	rol	r16
-	subi	r16, 1
-	ldd	r3, Y+21
-	ldd	r4, Y+22
-	lsr	r4
-	clr	r4
-	ror	r4
-	lsr	r3
-	or	r3, r4
-	and	r3, r0
-	ldi	r17, 255
-	add	r17, r3
-	adc	r2, r2
-	ldd	r3, Y+15
-	ldd	r4, Y+16
-	lsl	r4
-	lsl	r3
-	clr	r3
-	rol	r3
-	or	r3, r4
-	and	r3, r0
-	ldi	r17, 255
-	add	r17, r3
-	adc	r2, r2
-	ldd	r17, Y+10
-	ldd	r3, Y+11
-	lsl	r3
-	lsl	r3
-	lsl	r3
-	swap	r17
-	andi	r17, 15
-	lsr	r17
-	or	r17, r3
-	and	r17, r0
-	ldi	r18, 255
-	add	r18, r17
-	adc	r2, r2
-	ldd	r3, Y+5
-	ldd	r17, Y+6
-	swap	r17
-	andi	r17, 240
-	lsl	r17
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	or	r3, r17
-	and	r3, r0
-	ldi	r17, 255
-	add	r17, r3
-	adc	r2, r2
-	ldd	r3, Y+0
-	ldd	r4, Y+1
-	lsr	r4
-	clr	r4
-	ror	r4
-	lsr	r3
-	or	r3, r4
-	and	r3, r0
-	ldi	r17, 255
-	add	r17, r3
-	adc	r2, r2
-	andi	r16, 159
-	eor	r2, r16
-	std	Z+0, r2
-	/* return */
-	ret
-	.size	kummer__table_digit_6_7_6, . - kummer__table_digit_6_7_6
-
-/* kummer__table_5322d146_scan
- * a secret entry, by masks over the whole table
- * in: Small in r24, <= 6
- * in: Bytes[1] at r27:r26, <= 255
- * out: Fe at r29:r28, <= 2^127 - 2
- * out: Fe at r29:r28 + 16, <= 2^127 - 2
- * out: Fe at r29:r28 + 32, <= 2^127 - 2
- * out: Fe at r29:r28 + 48, <= 2^127 - 2
- */
-	.section .text.kummer__table_5322d146_scan,"ax",@progbits
-	.balign	2
-	.global	kummer__table_5322d146_scan
-	.type	kummer__table_5322d146_scan, @function
-kummer__table_5322d146_scan:
-	/* take the arguments */
-	clr	r2
-	/* take the pointers */
-	ldi	r30, lo8(kummer__table_5322d146 + 0)
-	ldi	r31, hi8(kummer__table_5322d146 + 0)
-	ldi	r16, hh8(kummer__table_5322d146 + 0)
-#if FAR_FLASH
-	out	0x3b, r16
-#endif
-	ld	r16, X+
-	andi	r16, 31
-	ldi	r17, 8
-	mul	r24, r17
-	clr	r3
-#if FAR_FLASH
-	in	r3, 0x3b
-#endif
-	add	r30, r2
-	adc	r31, r0
-	adc	r3, r2
-#if FAR_FLASH
-	out	0x3b, r3
-#endif
-	ldi	r17, 4
-.Ltable_5322d146_scan_loop1:
-	clr	r2
-	clr	r3
-	clr	r4
-	clr	r5
-	clr	r6
-	clr	r7
-	clr	r8
-	clr	r9
-	clr	r10
-	clr	r11
-	clr	r12
-	clr	r13
-	clr	r14
-	clr	r15
-	clr	r18
-	clr	r19
-	mov	r20, r16
-	ldi	r21, 8
-.Ltable_5322d146_scan_loop2:
-	subi	r20, 1
-	sbc	r22, r22
-	elpm	r23, Z+
-	and	r23, r22
-	or	r2, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r3, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r4, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r5, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r6, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r7, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r8, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r9, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r10, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r11, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r12, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r13, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r14, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r15, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r18, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r19, r23
-	subi	r20, 1
-	sbc	r22, r22
-	elpm	r23, Z+
-	and	r23, r22
-	or	r2, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r3, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r4, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r5, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r6, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r7, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r8, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r9, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r10, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r11, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r12, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r13, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r14, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r15, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r18, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r19, r23
-	subi	r20, 1
-	sbc	r22, r22
-	elpm	r23, Z+
-	and	r23, r22
-	or	r2, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r3, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r4, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r5, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r6, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r7, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r8, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r9, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r10, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r11, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r12, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r13, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r14, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r15, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r18, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r19, r23
-	subi	r20, 1
-	sbc	r22, r22
-	elpm	r23, Z+
-	and	r23, r22
-	or	r2, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r3, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r4, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r5, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r6, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r7, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r8, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r9, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r10, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r11, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r12, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r13, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r14, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r15, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r18, r23
-	elpm	r23, Z+
-	and	r23, r22
-	or	r19, r23
-	dec	r21
-	breq	.Ltable_5322d146_scan_past2
-	rjmp	.Ltable_5322d146_scan_loop2
-.Ltable_5322d146_scan_past2:
-	st	Y+, r2
-	st	Y+, r3
-	st	Y+, r4
-	st	Y+, r5
-	st	Y+, r6
-	st	Y+, r7
-	st	Y+, r8
-	st	Y+, r9
-	st	Y+, r10
-	st	Y+, r11
-	st	Y+, r12
-	st	Y+, r13
-	st	Y+, r14
-	st	Y+, r15
-	st	Y+, r18
-	st	Y+, r19
-	dec	r17
-	breq	.Ltable_5322d146_scan_past3
-	rjmp	.Ltable_5322d146_scan_loop1
-.Ltable_5322d146_scan_past3:
-	/* return */
-	ret
-	.size	kummer__table_5322d146_scan, . - kummer__table_5322d146_scan
-
-/* kummer__bytes_bit_at_1
- * the bit at a public position
- * in: Bytes[1] at r31:r30, <= 255
- * in: Small in r24, <= 7
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bytes_bit_at_1,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_1
-	.type	kummer__bytes_bit_at_1, @function
-kummer__bytes_bit_at_1:
-	ldd	r16, Z+0
-	mov	r17, r24
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	mov	r17, r24
-	lsr	r17
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	lsr	r24
-	lsr	r24
-	andi	r24, 1
-	clr	r2
-	sub	r2, r24
-	mov	r17, r16
-	swap	r17
-	andi	r17, 15
-	eor	r17, r16
-	and	r17, r2
-	eor	r16, r17
-	andi	r16, 1
-	mov	r24, r16
-	/* return */
-	ret
-	.size	kummer__bytes_bit_at_1, . - kummer__bytes_bit_at_1
-
-/* kummer__fe_negate
- * -a
- * in: Fe at r29:r28, < 2^128
- * out: Fe at r31:r30, < 2^127 + 2^122 - 2^120
- */
-	.section .text.kummer__fe_negate,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_negate
-	.type	kummer__fe_negate, @function
-kummer__fe_negate:
-	/* take the arguments */
-	clr	r2
-	ldd	r3, Y+15
-	ldi	r16, 126
-	sub	r16, r3
-	ldi	r17, 1
-	sbc	r17, r2
-	mov	r3, r16
-	add	r3, r3
-	adc	r17, r17
-	andi	r16, 127
-	ldi	r18, 2
-	add	r18, r16
-	subi	r17, 3
-	sbc	r3, r3
-	add	r18, r3
-	ldd	r4, Y+0
-	sub	r17, r4
-	std	Z+0, r17
-	ldd	r4, Y+1
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+1, r5
-	ldd	r4, Y+2
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+2, r5
-	ldd	r4, Y+3
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+3, r5
-	ldd	r4, Y+4
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+4, r5
-	ldd	r4, Y+5
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+5, r5
-	ldd	r4, Y+6
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+6, r5
-	ldd	r4, Y+7
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+7, r5
-	ldd	r4, Y+8
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+8, r5
-	ldd	r4, Y+9
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+9, r5
-	ldd	r4, Y+10
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+10, r5
-	ldd	r4, Y+11
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+11, r5
-	ldd	r4, Y+12
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+12, r5
-	ldd	r4, Y+13
-	mov	r5, r3
-	sbc	r5, r4
-	std	Z+13, r5
-	ldd	r4, Y+14
-	sbc	r3, r4
-	std	Z+14, r3
-	sbc	r18, r2
-	std	Z+15, r18
-	/* return */
-	ret
-	.size	kummer__fe_negate, . - kummer__fe_negate
-
-/* kummer__fe_select
- * a if the bit is set, else b
- * in: Bit in r24, <= 1
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r27:r26, < 2^128
- * out: Fe at r31:r30, < 2^128
- */
-	.section .text.kummer__fe_select,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_select
-	.type	kummer__fe_select, @function
-kummer__fe_select:
-	clr	r2
-	sub	r2, r24
-	ldd	r3, Y+0
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+0, r3
-	ldd	r3, Y+1
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+1, r3
-	ldd	r3, Y+2
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+2, r3
-	ldd	r3, Y+3
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+3, r3
-	ldd	r3, Y+4
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+4, r3
-	ldd	r3, Y+5
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+5, r3
-	ldd	r3, Y+6
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+6, r3
-	ldd	r3, Y+7
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+7, r3
-	ldd	r3, Y+8
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+8, r3
-	ldd	r3, Y+9
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+9, r3
-	ldd	r3, Y+10
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+10, r3
-	ldd	r3, Y+11
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+11, r3
-	ldd	r3, Y+12
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+12, r3
-	ldd	r3, Y+13
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+13, r3
-	ldd	r3, Y+14
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+14, r3
-	ldd	r3, Y+15
-	ld	r4, X+
-	eor	r3, r4
-	and	r3, r2
-	eor	r3, r4
-	std	Z+15, r3
-	/* return */
-	ret
-	.size	kummer__fe_select, . - kummer__fe_select
-
-/* kummer__fe_canonical
- * a, fully reduced
- * in: Fe at r29:r28, < 2^128
- * out: Bytes[16] at r31:r30, <= 2^127 - 2
- */
-	.section .text.kummer__fe_canonical,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_canonical
-	.type	kummer__fe_canonical, @function
-kummer__fe_canonical:
-	ldd	r16, Y+15
-	mov	r2, r16
-	lsl	r2
-	clr	r2
-	rol	r2
-	ldi	r17, 1
-	add	r17, r2
-	ldi	r18, 15
-.Lfe_canonical_loop1:
-	ld	r2, Y+
-	add	r2, r17
-	clr	r17
-	rol	r17
-	dec	r18
-	brne	.Lfe_canonical_loop1
-	add	r17, r16
-	clr	r2
-	rol	r2
-	add	r17, r17
-	adc	r2, r2
-	ldi	r17, 15
-.Lfe_canonical_loop2:
-	sbiw	r28, 15
-	ld	r3, Y+
-	add	r3, r2
-	clr	r2
-	rol	r2
-	st	Z+, r3
-	adiw	r28, 15
-	dec	r17
-	brne	.Lfe_canonical_loop2
-	add	r16, r2
-	andi	r16, 127
-	std	Z+0, r16
-	/* return */
-	ret
-	.size	kummer__fe_canonical, . - kummer__fe_canonical
-
-/* kummer__divsteps_batch
- * the matrix of 14 divsteps
- * in: Bytes[48] at r29:r28, < 2^384
- * in: Bytes[16] at r31:r30, < 2^128
- * out: Bytes[16] at r31:r30, < 2^128
- */
-	.section .text.kummer__divsteps_batch,"ax",@progbits
-	.balign	2
-	.global	kummer__divsteps_batch
-	.type	kummer__divsteps_batch, @function
-kummer__divsteps_batch:
-	/* take the arguments */
-	clr	r2
-	ldd	r3, Y+0
-	ldd	r4, Y+1
-	ldd	r5, Y+24
-	ldd	r6, Y+25
-	ldd	r16, Z+14
-	ldd	r7, Z+15
-	ldi	r17, 1
-	clr	r8
-	clr	r9
-	clr	r10
-	clr	r11
-	clr	r12
-	ldi	r18, 1
-	clr	r13
-	ldi	r19, 14
-.Ldivsteps_batch_loop1:
-	/* subtract if g is odd and delta is positive; add if g is only odd */
-	mov	r20, r5
-	andi	r20, 1
-	clr	r14
-	sub	r14, r20
-	mov	r15, r7
-	add	r15, r15
-	sbc	r15, r15
-	and	r15, r14
-	mov	r20, r3
-	and	r20, r14
-	eor	r20, r15
-	mov	r21, r4
-	and	r21, r14
-	eor	r21, r15
-	mov	r22, r15
-	add	r22, r22
-	adc	r5, r20
-	adc	r6, r21
-	mov	r20, r5
-	and	r20, r15
-	mov	r21, r6
-	and	r21, r15
-	add	r3, r20
-	adc	r4, r21
-	mov	r20, r17
-	and	r20, r14
-	eor	r20, r15
-	mov	r21, r8
-	and	r21, r14
-	eor	r21, r15
-	mov	r22, r9
-	and	r22, r14
-	eor	r22, r15
-	and	r14, r10
-	eor	r14, r15
-	mov	r23, r15
-	add	r23, r23
-	adc	r11, r20
-	adc	r12, r21
-	adc	r18, r22
-	adc	r13, r14
-	mov	r14, r11
-	and	r14, r15
-	mov	r20, r12
-	and	r20, r15
-	mov	r21, r18
-	and	r21, r15
-	mov	r22, r13
-	and	r22, r15
-	add	r17, r14
-	adc	r8, r20
-	adc	r9, r21
-	adc	r10, r22
-	add	r17, r17
-	adc	r8, r8
-	adc	r9, r9
-	adc	r10, r10
-	lsr	r5
-	mov	r14, r6
-	lsr	r14
-	clr	r14
-	ror	r14
-	or	r5, r14
-	lsr	r6
-	eor	r16, r15
-	eor	r7, r15
-	subi	r16, 1
-	sbc	r7, r2
-	dec	r19
-	breq	.Ldivsteps_batch_past1
-	rjmp	.Ldivsteps_batch_loop1
-.Ldivsteps_batch_past1:
-	/* signs and magnitudes */
-	ldi	r19, 128
-	add	r19, r8
-	adc	r9, r2
-	adc	r10, r2
-	mov	r3, r8
-	lsl	r3
-	clr	r3
-	rol	r3
-	clr	r19
-	sub	r19, r3
-	andi	r19, 255
-	eor	r17, r19
-	eor	r8, r19
-	mov	r20, r19
-	andi	r20, 1
-	add	r17, r20
-	andi	r19, 128
-	adc	r8, r19
-	mov	r3, r10
-	lsl	r3
-	clr	r3
-	rol	r3
-	clr	r19
-	sub	r19, r3
-	andi	r19, 255
-	eor	r9, r19
-	eor	r10, r19
-	mov	r20, r19
-	andi	r20, 1
-	add	r9, r20
-	andi	r19, 128
-	adc	r10, r19
-	ldi	r19, 128
-	add	r19, r12
-	adc	r18, r2
-	adc	r13, r2
-	mov	r3, r12
-	lsl	r3
-	clr	r3
-	rol	r3
-	clr	r19
-	sub	r19, r3
-	andi	r19, 255
-	eor	r11, r19
-	eor	r12, r19
-	mov	r20, r19
-	andi	r20, 1
-	add	r11, r20
-	andi	r19, 128
-	adc	r12, r19
-	mov	r3, r13
-	lsl	r3
-	clr	r3
-	rol	r3
-	clr	r19
-	sub	r19, r3
-	andi	r19, 255
-	eor	r18, r19
-	eor	r13, r19
-	mov	r20, r19
-	andi	r20, 1
-	add	r18, r20
-	andi	r19, 128
-	adc	r13, r19
-	std	Z+0, r17
-	std	Z+1, r8
-	std	Z+2, r9
-	std	Z+3, r10
-	std	Z+4, r2
-	std	Z+5, r2
-	std	Z+6, r2
-	std	Z+7, r2
-	std	Z+8, r11
-	std	Z+9, r12
-	std	Z+10, r18
-	std	Z+11, r13
-	std	Z+12, r2
-	std	Z+13, r2
-	std	Z+14, r16
-	std	Z+15, r7
-	/* return */
-	ret
-	.size	kummer__divsteps_batch, . - kummer__divsteps_batch
-
-/* kummer__divsteps_transition
- * a matrix of divsteps times a pair
- * in: Bytes[48] at r29:r28, < 2^384
- * in: Bytes[16] at r27:r26, < 2^128
- * out: Bytes[48] at r31:r30, < 2^384
- */
-	.section .text.kummer__divsteps_transition,"ax",@progbits
-	.balign	2
-	.global	kummer__divsteps_transition
-	.type	kummer__divsteps_transition, @function
-kummer__divsteps_transition:
-	/* take the arguments */
-	clr	r2
-	ldi	r16, 2
-.Ldivsteps_transition_loop1:
-	/* a row */
-	ld	r3, X+
-	ld	r4, X+
-	ld	r5, X+
-	ld	r6, X+
-	mov	r17, r4
-	andi	r17, 127
-	add	r4, r4
-	sbc	r4, r4
-	mov	r7, r3
-	and	r7, r4
-	mov	r18, r17
-	and	r18, r4
-	mov	r19, r6
-	andi	r19, 127
-	add	r6, r6
-	sbc	r6, r6
-	mov	r8, r5
-	and	r8, r6
-	mov	r9, r19
-	and	r9, r6
-	add	r7, r8
-	adc	r18, r9
-	ldd	r8, Y+0
-	eor	r8, r4
-	mul	r8, r17
-	add	r18, r0
-	clr	r9
-	adc	r9, r1
-	mul	r8, r3
-	add	r7, r0
-	adc	r18, r1
-	adc	r9, r2
-	ldd	r8, Y+24
-	eor	r8, r6
-	mul	r8, r19
-	add	r18, r0
-	adc	r9, r1
-	mul	r8, r5
-	add	r7, r0
-	adc	r18, r1
-	adc	r9, r2
-	ldd	r8, Y+1
-	eor	r8, r4
-	mul	r8, r17
-	add	r9, r0
-	clr	r10
-	adc	r10, r1
-	mul	r8, r3
-	add	r18, r0
-	adc	r9, r1
-	adc	r10, r2
-	ldd	r8, Y+25
-	eor	r8, r6
-	mul	r8, r19
-	add	r9, r0
-	adc	r10, r1
-	mul	r8, r5
-	add	r18, r0
-	adc	r9, r1
-	adc	r10, r2
-	clr	r8
-	sub	r8, r3
-	ldi	r20, 64
-	sbc	r20, r17
-	sub	r8, r5
-	sbc	r20, r19
-	andi	r20, 127
-	mov	r21, r18
-	andi	r21, 63
-	add	r21, r8
-	clr	r22
-	adc	r22, r20
-	andi	r22, 127
-	/* the sum, moved down */
-	swap	r18
-	andi	r18, 15
-	lsr	r18
-	lsr	r18
-	ldi	r20, 4
-	ldd	r8, Y+2
-	eor	r8, r4
-	mul	r8, r17
-	add	r10, r0
-	clr	r11
-	adc	r11, r1
-	mul	r8, r3
-	add	r9, r0
-	adc	r10, r1
-	adc	r11, r2
-	ldd	r8, Y+26
-	eor	r8, r6
-	mul	r8, r19
-	add	r10, r0
-	adc	r11, r1
-	mul	r8, r5
-	add	r9, r0
-	adc	r10, r1
-	adc	r11, r2
-	mul	r9, r20
-	add	r18, r0
-	clr	r8
-	adc	r8, r1
-	std	Z+0, r18
-	ldd	r9, Y+3
-	eor	r9, r4
-	mul	r9, r17
-	add	r11, r0
-	clr	r12
-	adc	r12, r1
-	mul	r9, r3
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	ldd	r9, Y+27
-	eor	r9, r6
-	mul	r9, r19
-	add	r11, r0
-	adc	r12, r1
-	mul	r9, r5
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	mul	r10, r20
-	add	r8, r0
-	clr	r9
-	adc	r9, r1
-	std	Z+1, r8
-	ldd	r8, Y+4
-	eor	r8, r4
-	mul	r8, r17
-	add	r12, r0
-	clr	r10
-	adc	r10, r1
-	mul	r8, r3
-	add	r11, r0
-	adc	r12, r1
-	adc	r10, r2
-	ldd	r8, Y+28
-	eor	r8, r6
-	mul	r8, r19
-	add	r12, r0
-	adc	r10, r1
-	mul	r8, r5
-	add	r11, r0
-	adc	r12, r1
-	adc	r10, r2
-	mul	r11, r20
-	add	r9, r0
-	clr	r8
-	adc	r8, r1
-	std	Z+2, r9
-	ldd	r9, Y+5
-	eor	r9, r4
-	mul	r9, r17
-	add	r10, r0
-	clr	r11
-	adc	r11, r1
-	mul	r9, r3
-	add	r12, r0
-	adc	r10, r1
-	adc	r11, r2
-	ldd	r9, Y+29
-	eor	r9, r6
-	mul	r9, r19
-	add	r10, r0
-	adc	r11, r1
-	mul	r9, r5
-	add	r12, r0
-	adc	r10, r1
-	adc	r11, r2
-	mul	r12, r20
-	add	r8, r0
-	clr	r9
-	adc	r9, r1
-	std	Z+3, r8
-	ldd	r8, Y+6
-	eor	r8, r4
-	mul	r8, r17
-	add	r11, r0
-	clr	r12
-	adc	r12, r1
-	mul	r8, r3
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	ldd	r8, Y+30
-	eor	r8, r6
-	mul	r8, r19
-	add	r11, r0
-	adc	r12, r1
-	mul	r8, r5
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	mul	r10, r20
-	add	r9, r0
-	clr	r8
-	adc	r8, r1
-	std	Z+4, r9
-	ldd	r9, Y+7
-	eor	r9, r4
-	mul	r9, r17
-	add	r12, r0
-	clr	r10
-	adc	r10, r1
-	mul	r9, r3
-	add	r11, r0
-	adc	r12, r1
-	adc	r10, r2
-	ldd	r9, Y+31
-	eor	r9, r6
-	mul	r9, r19
-	add	r12, r0
-	adc	r10, r1
-	mul	r9, r5
-	add	r11, r0
-	adc	r12, r1
-	adc	r10, r2
-	mul	r11, r20
-	add	r8, r0
-	clr	r9
-	adc	r9, r1
-	std	Z+5, r8
-	ldd	r8, Y+8
-	eor	r8, r4
-	mul	r8, r17
-	add	r10, r0
-	clr	r11
-	adc	r11, r1
-	mul	r8, r3
-	add	r12, r0
-	adc	r10, r1
-	adc	r11, r2
-	ldd	r8, Y+32
-	eor	r8, r6
-	mul	r8, r19
-	add	r10, r0
-	adc	r11, r1
-	mul	r8, r5
-	add	r12, r0
-	adc	r10, r1
-	adc	r11, r2
-	mul	r12, r20
-	add	r9, r0
-	clr	r8
-	adc	r8, r1
-	std	Z+6, r9
-	ldd	r9, Y+9
-	eor	r9, r4
-	mul	r9, r17
-	add	r11, r0
-	clr	r12
-	adc	r12, r1
-	mul	r9, r3
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	ldd	r9, Y+33
-	eor	r9, r6
-	mul	r9, r19
-	add	r11, r0
-	adc	r12, r1
-	mul	r9, r5
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	mul	r10, r20
-	add	r8, r0
-	clr	r9
-	adc	r9, r1
-	std	Z+7, r8
-	ldd	r8, Y+10
-	eor	r8, r4
-	mul	r8, r17
-	add	r12, r0
-	clr	r10
-	adc	r10, r1
-	mul	r8, r3
-	add	r11, r0
-	adc	r12, r1
-	adc	r10, r2
-	ldd	r8, Y+34
-	eor	r8, r6
-	mul	r8, r19
-	add	r12, r0
-	adc	r10, r1
-	mul	r8, r5
-	add	r11, r0
-	adc	r12, r1
-	adc	r10, r2
-	mul	r11, r20
-	add	r9, r0
-	clr	r8
-	adc	r8, r1
-	std	Z+8, r9
-	ldd	r9, Y+11
-	eor	r9, r4
-	mul	r9, r17
-	add	r10, r0
-	clr	r11
-	adc	r11, r1
-	mul	r9, r3
-	add	r12, r0
-	adc	r10, r1
-	adc	r11, r2
-	ldd	r9, Y+35
-	eor	r9, r6
-	mul	r9, r19
-	add	r10, r0
-	adc	r11, r1
-	mul	r9, r5
-	add	r12, r0
-	adc	r10, r1
-	adc	r11, r2
-	mul	r12, r20
-	add	r8, r0
-	clr	r9
-	adc	r9, r1
-	std	Z+9, r8
-	ldd	r8, Y+12
-	eor	r8, r4
-	mul	r8, r17
-	add	r11, r0
-	clr	r12
-	adc	r12, r1
-	mul	r8, r3
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	ldd	r8, Y+36
-	eor	r8, r6
-	mul	r8, r19
-	add	r11, r0
-	adc	r12, r1
-	mul	r8, r5
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	mul	r10, r20
-	add	r9, r0
-	clr	r8
-	adc	r8, r1
-	std	Z+10, r9
-	ldd	r9, Y+13
-	eor	r9, r4
-	mul	r9, r17
-	add	r12, r0
-	clr	r10
-	adc	r10, r1
-	mul	r9, r3
-	add	r11, r0
-	adc	r12, r1
-	adc	r10, r2
-	ldd	r9, Y+37
-	eor	r9, r6
-	mul	r9, r19
-	add	r12, r0
-	adc	r10, r1
-	mul	r9, r5
-	add	r11, r0
-	adc	r12, r1
-	adc	r10, r2
-	mul	r11, r20
-	add	r8, r0
-	clr	r9
-	adc	r9, r1
-	std	Z+11, r8
-	ldd	r8, Y+14
-	eor	r8, r4
-	mul	r8, r17
-	add	r10, r0
-	clr	r11
-	adc	r11, r1
-	mul	r8, r3
-	add	r12, r0
-	adc	r10, r1
-	adc	r11, r2
-	ldd	r8, Y+38
-	eor	r8, r6
-	mul	r8, r19
-	add	r10, r0
-	adc	r11, r1
-	mul	r8, r5
-	add	r12, r0
-	adc	r10, r1
-	adc	r11, r2
-	mul	r12, r20
-	add	r9, r0
-	clr	r8
-	adc	r8, r1
-	std	Z+12, r9
-	ldd	r9, Y+15
-	eor	r9, r4
-	mul	r9, r17
-	add	r11, r0
-	clr	r12
-	adc	r12, r1
-	mul	r9, r3
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	ldd	r9, Y+39
-	eor	r9, r6
-	mul	r9, r19
-	add	r11, r0
-	adc	r12, r1
-	mul	r9, r5
-	add	r10, r0
-	adc	r11, r1
-	adc	r12, r2
-	mul	r10, r20
-	add	r8, r0
-	clr	r9
-	adc	r9, r1
-	std	Z+13, r8
-	ldd	r8, Y+16
-	eor	r8, r4
-	mul	r8, r17
-	add	r12, r0
-	clr	r4
-	adc	r4, r1
-	mul	r8, r3
-	add	r11, r0
-	adc	r12, r1
-	adc	r4, r2
-	ldd	r3, Y+40
-	eor	r3, r6
-	mul	r3, r19
-	add	r12, r0
-	adc	r4, r1
-	mul	r3, r5
-	add	r11, r0
-	adc	r12, r1
-	adc	r4, r2
-	mul	r11, r20
-	add	r9, r0
-	clr	r3
-	adc	r3, r1
-	mul	r12, r20
-	add	r3, r0
-	clr	r5
-	adc	r5, r1
-	mul	r4, r20
-	add	r5, r0
-	clr	r4
-	adc	r4, r1
-	add	r7, r7
-	adc	r21, r21
-	adc	r22, r22
-	add	r9, r7
-	adc	r3, r21
-	adc	r5, r22
-	std	Z+14, r9
-	std	Z+15, r3
-	std	Z+16, r5
-	std	Z+17, r2
-	std	Z+18, r2
-	std	Z+19, r2
-	std	Z+20, r2
-	std	Z+21, r2
-	std	Z+22, r2
-	std	Z+23, r2
-	adiw	r30, 24
-	adiw	r26, 4
-	dec	r16
-	breq	.Ldivsteps_transition_past1
-	rjmp	.Ldivsteps_transition_loop1
-.Ldivsteps_transition_past1:
-	/* return */
-	ret
-	.size	kummer__divsteps_transition, . - kummer__divsteps_transition
-
-/* kummer__bytes_bit_at_48
- * the bit at a public position
- * in: Bytes[48] at r31:r30, < 2^384
- * in: Small in r25:r24, <= 383
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bytes_bit_at_48,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_48
-	.type	kummer__bytes_bit_at_48, @function
-kummer__bytes_bit_at_48:
-	/* take the arguments */
-	clr	r2
-	mov	r3, r24
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	swap	r25
-	andi	r25, 240
-	lsl	r25
-	or	r3, r25
-	add	r30, r3
-	adc	r31, r2
-	ldd	r16, Z+0
-	mov	r17, r24
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	mov	r17, r24
-	lsr	r17
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	lsr	r24
-	lsr	r24
-	andi	r24, 1
-	clr	r2
-	sub	r2, r24
-	mov	r17, r16
-	swap	r17
-	andi	r17, 15
-	eor	r17, r16
-	and	r17, r2
-	eor	r16, r17
-	andi	r16, 1
-	mov	r24, r16
-	/* return */
-	ret
-	.size	kummer__bytes_bit_at_48, . - kummer__bytes_bit_at_48
-
-/* kummer__fe_from_bytes_16
- * 16 bytes as an element
- * in: Bytes[16] at r29:r28, < 2^128
- * out: Fe at r31:r30, < 2^128
- */
-	.section .text.kummer__fe_from_bytes_16,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_from_bytes_16
-	.type	kummer__fe_from_bytes_16, @function
-kummer__fe_from_bytes_16:
-	ldi	r16, 16
-.Lfe_from_bytes_16_loop1:
-	ld	r2, Y+
-	st	Z+, r2
-	dec	r16
-	brne	.Lfe_from_bytes_16_loop1
-	/* return */
-	ret
-	.size	kummer__fe_from_bytes_16, . - kummer__fe_from_bytes_16
-
-/* kummer__fe_mul_small
- * a * b, for b below 2^15
- * in: Fe at r29:r28, < 2^128
- * in: Small in r25:r24, <= 32767
- * out: Fe at r27:r26, < 2^127 + 2^113
- */
-	.section .text.kummer__fe_mul_small,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_mul_small
-	.type	kummer__fe_mul_small, @function
-kummer__fe_mul_small:
-	/* the top four bytes, and what they carry to the bottom */
-	ldd	r2, Y+12
-	mul	r24, r2
-	movw	r4, r0
-	ldd	r3, Y+13
-	mul	r25, r3
-	movw	r6, r0
-	mul	r25, r2
-	add	r5, r0
-	adc	r6, r1
-	clr	r2
-	adc	r7, r2
-	mul	r24, r3
-	add	r5, r0
-	adc	r6, r1
-	adc	r7, r2
-	ldd	r3, Y+14
-	mul	r25, r3
-	movw	r8, r0
-	mul	r24, r3
-	add	r6, r0
-	adc	r7, r1
-	adc	r9, r2
-	ldd	r3, Y+15
-	mul	r25, r3
-	movw	r10, r0
-	add	r7, r8
-	adc	r10, r9
-	adc	r11, r2
-	mul	r24, r3
-	add	r7, r0
-	adc	r10, r1
-	adc	r11, r2
-	lsl	r7
-	rol	r10
-	rol	r11
-	lsr	r7
-	/* the rest, two bytes a turn */
-	ldi	r16, 6
-.Lfe_mul_small_loop1:
-	ld	r3, Y+
-	ld	r8, Y+
-	mul	r25, r3
-	movw	r12, r0
-	mul	r24, r3
-	add	r10, r0
-	adc	r11, r1
-	adc	r13, r2
-	st	X+, r10
-	mul	r25, r8
-	movw	r14, r0
-	add	r11, r12
-	adc	r14, r13
-	adc	r15, r2
-	mul	r24, r8
-	add	r11, r0
-	adc	r14, r1
-	adc	r15, r2
-	st	X+, r11
-	movw	r10, r14
-	dec	r16
-	brne	.Lfe_mul_small_loop1
-	add	r4, r10
-	adc	r5, r11
-	adc	r6, r2
-	adc	r7, r2
-	st	X+, r4
-	st	X+, r5
-	st	X+, r6
-	st	X+, r7
-	/* return */
-	ret
-	.size	kummer__fe_mul_small, . - kummer__fe_mul_small
-
-/* kummer__fe_hadamard
- * H(a, b, c, d)
- * in: Fe at r31:r30, < 2^128
- * in: Fe at r31:r30 + 16, < 2^128
- * in: Fe at r31:r30 + 32, < 2^128
- * in: Fe at r31:r30 + 48, < 2^128
- * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
- */
-	.section .text.kummer__fe_hadamard,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_hadamard
-	.type	kummer__fe_hadamard, @function
-kummer__fe_hadamard:
-	/* take the tops */
-	ldd	r16, Z+15
-	ldd	r2, Z+31
-	ldd	r3, Z+47
-	ldd	r4, Z+63
-	lsl	r16
-	sbc	r5, r5
-	clr	r17
-	lsl	r2
-	sbc	r6, r6
-	clr	r7
-	lsl	r3
-	sbc	r8, r8
-	clr	r9
-	lsl	r4
-	sbc	r10, r10
-	clr	r11
-	subi	r17, 249
-	std	Z+15, r17
-	std	Z+31, r7
-	std	Z+47, r9
-	std	Z+63, r11
-	subi	r16, 14
-	sbc	r7, r7
-	clr	r9
-	mov	r11, r16
-	add	r16, r2
-	rol	r9
-	sub	r11, r2
-	rol	r9
-	mov	r2, r3
-	add	r3, r4
-	rol	r9
-	sub	r2, r4
-	rol	r9
-	mov	r4, r16
-	add	r16, r3
-	rol	r9
-	sub	r4, r3
-	rol	r9
-	mov	r3, r11
-	add	r11, r2
-	rol	r9
-	sub	r3, r2
-	rol	r9
-	/* each slice */
-	ldi	r17, 8
-.Lfe_hadamard_loop1:
-	ldd	r18, Z+0
-	ldd	r19, Z+1
-	ldd	r2, Z+16
-	ldd	r12, Z+17
-	ldd	r14, Z+32
-	ldd	r15, Z+33
-	ldd	r13, Z+48
-	ldd	r20, Z+49
-	lsl	r5
-	clr	r21
-	adc	r18, r21
-	adc	r19, r21
-	sbc	r5, r5
-	lsl	r6
-	adc	r2, r21
-	adc	r12, r21
-	sbc	r6, r6
-	lsl	r8
-	adc	r14, r21
-	adc	r15, r21
-	sbc	r8, r8
-	lsl	r10
-	adc	r13, r21
-	adc	r20, r21
-	sbc	r10, r10
-	lsl	r7
-	sbci	r18, 0
-	sbci	r19, 0
-	sbc	r7, r7
-	lsl	r9
-	movw	r22, r18
-	adc	r18, r2
-	adc	r19, r12
-	rol	r9
-	sbc	r22, r2
-	sbc	r23, r12
-	rol	r9
-	movw	r24, r14
-	adc	r14, r13
-	adc	r15, r20
-	rol	r9
-	sbc	r24, r13
-	sbc	r25, r20
-	rol	r9
-	movw	r12, r18
-	adc	r18, r14
-	adc	r19, r15
-	rol	r9
-	sbc	r12, r14
-	sbc	r13, r15
-	rol	r9
-	movw	r14, r22
-	adc	r22, r24
-	adc	r23, r25
-	rol	r9
-	sbc	r14, r24
-	sbc	r15, r25
-	rol	r9
-	std	Z+0, r18
-	std	Z+1, r19
-	std	Z+16, r12
-	std	Z+17, r13
-	std	Z+32, r22
-	std	Z+33, r23
-	std	Z+48, r14
-	std	Z+49, r15
-	adiw	r30, 2
-	dec	r17
-	breq	.Lfe_hadamard_past1
-	rjmp	.Lfe_hadamard_loop1
-.Lfe_hadamard_past1:
-	/* put the tops back */
-	sbiw	r30, 1
-	ldd	r2, Z+0
-	lsr	r16
-	add	r2, r16
-	std	Z+0, r2
-	ldd	r2, Z+16
-	lsr	r4
-	add	r2, r4
-	std	Z+16, r2
-	ldd	r2, Z+32
-	lsr	r11
-	add	r2, r11
-	std	Z+32, r2
-	ldd	r2, Z+48
-	lsr	r3
-	add	r2, r3
-	std	Z+48, r2
-	/* return */
-	ret
-	.size	kummer__fe_hadamard, . - kummer__fe_hadamard
-
-/* kummer__bytes_is_zero_16
- * whether every byte is 0
- * in: Bytes[16] at r31:r30, < 2^128
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bytes_is_zero_16,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_is_zero_16
-	.type	kummer__bytes_is_zero_16, @function
-kummer__bytes_is_zero_16:
-	clr	r16
-	ldi	r17, 16
-.Lbytes_is_zero_16_loop1:
-	ld	r2, Z+
-	or	r16, r2
-	dec	r17
-	brne	.Lbytes_is_zero_16_loop1
-	subi	r16, 1
-	clr	r24
-	rol	r24
-	/* return */
-	ret
-	.size	kummer__bytes_is_zero_16, . - kummer__bytes_is_zero_16
-
-/* kummer__bit_and
- * a and b
- * in: Bit in r24, <= 1
- * in: Bit in r22, <= 1
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bit_and,"ax",@progbits
-	.balign	2
-	.global	kummer__bit_and
-	.type	kummer__bit_and, @function
-kummer__bit_and:
-	and	r24, r22
-	/* return */
-	ret
-	.size	kummer__bit_and, . - kummer__bit_and
-
-/* kummer__bit_or
- * a or b
- * in: Bit in r24, <= 1
- * in: Bit in r22, <= 1
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bit_or,"ax",@progbits
-	.balign	2
-	.global	kummer__bit_or
-	.type	kummer__bit_or, @function
-kummer__bit_or:
-	or	r24, r22
-	/* return */
-	ret
-	.size	kummer__bit_or, . - kummer__bit_or
-
-/* kummer__bit_xor
- * a xor b
- * in: Bit in r24, <= 1
- * in: Bit in r22, <= 1
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bit_xor,"ax",@progbits
-	.balign	2
-	.global	kummer__bit_xor
-	.type	kummer__bit_xor, @function
-kummer__bit_xor:
-	eor	r24, r22
-	/* return */
-	ret
-	.size	kummer__bit_xor, . - kummer__bit_xor
-
-/* kummer__bytes_bit_at_32
- * the bit at a public position
- * in: Bytes[32] at r31:r30, < 2^256
- * in: Small in r24, <= 255
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bytes_bit_at_32,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_32
-	.type	kummer__bytes_bit_at_32, @function
-kummer__bytes_bit_at_32:
-	/* take the arguments */
-	clr	r2
-	mov	r3, r24
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	add	r30, r3
-	adc	r31, r2
-	ldd	r16, Z+0
-	mov	r17, r24
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	mov	r17, r24
-	lsr	r17
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	lsr	r24
-	lsr	r24
-	andi	r24, 1
-	clr	r2
-	sub	r2, r24
-	mov	r17, r16
-	swap	r17
-	andi	r17, 15
-	eor	r17, r16
-	and	r17, r2
-	eor	r16, r17
-	andi	r16, 1
-	mov	r24, r16
-	/* return */
-	ret
-	.size	kummer__bytes_bit_at_32, . - kummer__bytes_bit_at_32
-
-/* kummer__fe_hadamard_pmmm
- * H(a, -b, -c, -d)
- * in: Fe at r31:r30, < 2^128
- * in: Fe at r31:r30 + 16, < 2^128
- * in: Fe at r31:r30 + 32, < 2^128
- * in: Fe at r31:r30 + 48, < 2^128
- * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
- */
-	.section .text.kummer__fe_hadamard_pmmm,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_hadamard_pmmm
-	.type	kummer__fe_hadamard_pmmm, @function
-kummer__fe_hadamard_pmmm:
-	/* take the tops */
-	ldd	r16, Z+15
-	ldd	r2, Z+31
-	ldd	r3, Z+47
-	ldd	r4, Z+63
-	lsl	r16
-	sbc	r5, r5
-	clr	r17
-	lsl	r2
-	sbc	r6, r6
-	clr	r7
-	lsl	r3
-	sbc	r8, r8
-	clr	r9
-	lsl	r4
-	sbc	r10, r10
-	clr	r11
-	subi	r17, 249
-	std	Z+15, r17
-	std	Z+31, r7
-	std	Z+47, r9
-	std	Z+63, r11
-	subi	r16, 14
-	sbc	r7, r7
-	clr	r9
-	mov	r11, r16
-	add	r16, r2
-	rol	r9
-	sub	r11, r2
-	rol	r9
-	mov	r2, r3
-	add	r3, r4
-	rol	r9
-	sub	r2, r4
-	rol	r9
-	mov	r4, r11
-	add	r11, r3
-	rol	r9
-	sub	r4, r3
-	rol	r9
-	mov	r3, r16
-	add	r16, r2
-	rol	r9
-	sub	r3, r2
-	rol	r9
-	/* each slice */
-	ldi	r17, 8
-.Lfe_hadamard_pmmm_loop1:
-	ldd	r18, Z+0
-	ldd	r19, Z+1
-	ldd	r2, Z+16
-	ldd	r12, Z+17
-	ldd	r14, Z+32
-	ldd	r15, Z+33
-	ldd	r13, Z+48
-	ldd	r20, Z+49
-	lsl	r5
-	clr	r21
-	adc	r18, r21
-	adc	r19, r21
-	sbc	r5, r5
-	lsl	r6
-	adc	r2, r21
-	adc	r12, r21
-	sbc	r6, r6
-	lsl	r8
-	adc	r14, r21
-	adc	r15, r21
-	sbc	r8, r8
-	lsl	r10
-	adc	r13, r21
-	adc	r20, r21
-	sbc	r10, r10
-	lsl	r7
-	sbci	r18, 0
-	sbci	r19, 0
-	sbc	r7, r7
-	lsl	r9
-	movw	r22, r18
-	adc	r18, r2
-	adc	r19, r12
-	rol	r9
-	sbc	r22, r2
-	sbc	r23, r12
-	rol	r9
-	movw	r24, r14
-	adc	r14, r13
-	adc	r15, r20
-	rol	r9
-	sbc	r24, r13
-	sbc	r25, r20
-	rol	r9
-	movw	r12, r22
-	adc	r22, r14
-	adc	r23, r15
-	rol	r9
-	sbc	r12, r14
-	sbc	r13, r15
-	rol	r9
-	movw	r14, r18
-	adc	r18, r24
-	adc	r19, r25
-	rol	r9
-	sbc	r14, r24
-	sbc	r15, r25
-	rol	r9
-	std	Z+0, r12
-	std	Z+1, r13
-	std	Z+16, r22
-	std	Z+17, r23
-	std	Z+32, r14
-	std	Z+33, r15
-	std	Z+48, r18
-	std	Z+49, r19
-	adiw	r30, 2
-	dec	r17
-	breq	.Lfe_hadamard_pmmm_past1
-	rjmp	.Lfe_hadamard_pmmm_loop1
-.Lfe_hadamard_pmmm_past1:
-	/* put the tops back */
-	sbiw	r30, 1
-	ldd	r2, Z+0
-	lsr	r4
-	add	r2, r4
-	std	Z+0, r2
-	ldd	r2, Z+16
-	lsr	r11
-	add	r2, r11
-	std	Z+16, r2
-	ldd	r2, Z+32
-	lsr	r3
-	add	r2, r3
-	std	Z+32, r2
-	ldd	r2, Z+48
-	lsr	r16
-	add	r2, r16
-	std	Z+48, r2
-	/* return */
-	ret
-	.size	kummer__fe_hadamard_pmmm, . - kummer__fe_hadamard_pmmm
-
-/* kummer__fe_square_core
- * The square of the element at Z, whose high half is in registers. Keeps X.
- */
-	.section .text.kummer__fe_square_core,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_square_core
-	.type	kummer__fe_square_core, @function
-kummer__fe_square_core:
-	push	r26
-	push	r27
-	/* H = a1^2 */
-	mul	r4, r7
-	movw	r10, r0
-	mul	r4, r5
-	movw	r8, r0
-	mul	r4, r16
-	movw	r26, r0
-	mul	r4, r2
-	movw	r14, r0
-	mul	r4, r12
-	add	r9, r10
-	adc	r26, r11
-	adc	r27, r0
-	adc	r14, r1
-	clr	r3
-	adc	r15, r3
-	mul	r4, r13
-	movw	r18, r0
-	mul	r4, r17
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r3
-	mul	r5, r7
-	movw	r20, r0
-	mul	r5, r2
-	movw	r22, r0
-	mul	r5, r12
-	add	r26, r20
-	adc	r27, r21
-	adc	r14, r0
-	adc	r15, r1
-	adc	r23, r3
-	mul	r5, r17
-	movw	r20, r0
-	mul	r5, r16
-	add	r27, r0
-	adc	r14, r1
-	adc	r15, r22
-	adc	r18, r23
-	adc	r21, r3
-	mul	r5, r13
-	movw	r22, r0
-	mul	r7, r16
-	add	r14, r0
-	adc	r15, r1
-	adc	r18, r20
-	adc	r19, r21
-	adc	r23, r3
-	mul	r7, r13
-	movw	r10, r0
-	mul	r7, r12
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r22
-	adc	r10, r23
-	adc	r11, r3
-	mul	r7, r17
-	movw	r22, r0
-	mul	r7, r2
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r3
-	add	r19, r22
-	adc	r10, r23
-	adc	r11, r3
-	mul	r16, r12
-	movw	r22, r0
-	mul	r16, r13
-	movw	r24, r0
-	mul	r16, r17
-	add	r18, r22
-	adc	r19, r23
-	adc	r10, r0
-	adc	r11, r1
-	adc	r25, r3
-	mul	r12, r13
-	movw	r28, r0
-	mul	r16, r2
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r24
-	adc	r28, r25
-	adc	r29, r3
-	mul	r12, r17
-	movw	r24, r0
-	mul	r12, r2
-	add	r10, r0
-	adc	r11, r1
-	adc	r25, r3
-	add	r11, r24
-	adc	r28, r25
-	adc	r29, r3
-	mul	r2, r13
-	movw	r20, r0
-	mul	r2, r17
-	add	r28, r0
-	adc	r29, r1
-	adc	r21, r3
-	mul	r17, r13
-	movw	r22, r0
-	add	r29, r20
-	adc	r22, r21
-	adc	r23, r3
-	lsl	r8
-	rol	r9
-	rol	r26
-	rol	r27
-	rol	r14
-	rol	r15
-	rol	r18
-	rol	r19
-	rol	r10
-	rol	r11
-	rol	r28
-	rol	r29
-	rol	r22
-	rol	r23
-	clr	r6
-	rol	r6
-	mul	r4, r4
-	movw	r24, r0
-	mul	r7, r7
-	movw	r20, r0
-	mul	r5, r5
-	add	r8, r25
-	adc	r9, r0
-	adc	r26, r1
-	adc	r20, r3
-	mul	r12, r12
-	movw	r4, r0
-	mul	r16, r16
-	add	r27, r20
-	adc	r14, r21
-	adc	r15, r0
-	adc	r18, r1
-	adc	r4, r3
-	mul	r17, r17
-	movw	r16, r0
-	mul	r2, r2
-	add	r19, r4
-	adc	r10, r5
-	adc	r11, r0
-	adc	r28, r1
-	adc	r16, r3
-	mul	r13, r13
-	add	r29, r16
-	adc	r22, r17
-	adc	r23, r0
-	adc	r6, r1
-	push	r18
-	push	r15
-	push	r14
-	push	r27
-	push	r26
-	push	r9
-	push	r8
-	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
-	ldd	r5, Z+0
-	ldd	r18, Z+1
-	ldd	r4, Z+2
-	ldd	r7, Z+3
-	ldd	r25, Z+4
-	ldd	r8, Z+5
-	ldd	r2, Z+6
-	ldd	r9, Z+7
-	mul	r5, r7
-	movw	r12, r0
-	mul	r5, r4
-	add	r11, r0
-	adc	r28, r1
-	adc	r13, r3
-	mul	r5, r25
-	movw	r14, r0
-	mul	r5, r18
-	add	r10, r0
-	adc	r11, r1
-	adc	r28, r12
-	adc	r29, r13
-	adc	r15, r3
-	mul	r5, r9
-	movw	r12, r0
-	mul	r5, r2
-	add	r29, r14
-	adc	r22, r15
-	adc	r23, r0
-	adc	r6, r1
-	adc	r13, r3
-	mul	r18, r9
-	movw	r26, r0
-	mul	r5, r8
-	add	r22, r0
-	adc	r23, r1
-	adc	r6, r12
-	adc	r26, r13
-	adc	r27, r3
-	mul	r18, r7
-	movw	r12, r0
-	mul	r18, r4
-	add	r28, r0
-	adc	r29, r1
-	adc	r13, r3
-	mul	r18, r2
-	movw	r16, r0
-	mul	r18, r8
-	add	r29, r12
-	adc	r22, r13
-	adc	r23, r0
-	adc	r6, r1
-	adc	r17, r3
-	mul	r18, r25
-	add	r22, r0
-	adc	r23, r1
-	adc	r6, r16
-	adc	r26, r17
-	adc	r27, r3
-	mul	r4, r25
-	movw	r12, r0
-	mul	r4, r7
-	add	r22, r0
-	adc	r23, r1
-	adc	r13, r3
-	mul	r4, r9
-	movw	r16, r0
-	mul	r4, r2
-	add	r23, r12
-	adc	r6, r13
-	adc	r26, r0
-	adc	r27, r1
-	adc	r17, r3
-	mul	r7, r9
-	movw	r12, r0
-	mul	r4, r8
-	add	r6, r0
-	adc	r26, r1
-	adc	r27, r16
-	adc	r12, r17
-	adc	r13, r3
-	mul	r7, r2
-	movw	r16, r0
-	mul	r7, r8
-	add	r26, r0
-	adc	r27, r1
-	adc	r17, r3
-	mul	r7, r25
-	add	r6, r0
-	adc	r26, r1
-	adc	r27, r16
-	adc	r12, r17
-	adc	r13, r3
-	mul	r25, r9
-	movw	r16, r0
-	mul	r25, r2
-	add	r12, r0
-	adc	r13, r1
-	adc	r17, r3
-	mul	r8, r9
-	movw	r14, r0
-	mul	r25, r8
-	add	r27, r0
-	adc	r12, r1
-	adc	r13, r16
-	adc	r14, r17
-	adc	r15, r3
-	mul	r8, r2
-	add	r13, r0
-	adc	r14, r1
-	adc	r15, r3
-	clr	r16
-	mul	r2, r9
-	add	r15, r0
-	adc	r16, r1
-	lsl	r19
-	rol	r10
-	rol	r11
-	rol	r28
-	rol	r29
-	rol	r22
-	rol	r23
-	rol	r6
-	rol	r26
-	rol	r27
-	rol	r12
-	rol	r13
-	rol	r14
-	rol	r15
-	rol	r16
-	clr	r17
-	rol	r17
-	mul	r5, r5
-	movw	r20, r0
-	mul	r4, r4
-	movw	r4, r0
-	mul	r18, r18
-	add	r19, r20
-	adc	r10, r21
-	adc	r11, r0
-	adc	r28, r1
-	adc	r4, r3
-	mul	r25, r25
-	movw	r20, r0
-	mul	r7, r7
-	add	r29, r4
-	adc	r22, r5
-	adc	r23, r0
-	adc	r6, r1
-	adc	r20, r3
-	mul	r2, r2
-	movw	r4, r0
-	mul	r8, r8
-	add	r26, r20
-	adc	r27, r21
-	adc	r12, r0
-	adc	r13, r1
-	adc	r4, r3
-	mul	r9, r9
-	add	r14, r4
-	adc	r15, r5
-	adc	r16, r0
-	adc	r17, r1
-	add	r26, r24
-	pop	r4
-	adc	r27, r4
-	pop	r4
-	adc	r12, r4
-	pop	r4
-	adc	r13, r4
-	pop	r4
-	adc	r14, r4
-	pop	r4
-	adc	r15, r4
-	pop	r4
-	adc	r16, r4
-	pop	r4
-	adc	r17, r4
-	clr	r4
-	rol	r4
-	/* S = T0 + T1, U = S + T1 */
-	add	r19, r26
-	adc	r10, r27
-	adc	r11, r12
-	adc	r28, r13
-	adc	r29, r14
-	adc	r22, r15
-	adc	r23, r16
-	adc	r6, r17
-	mov	r5, r4
-	adc	r5, r3
-	add	r26, r19
-	adc	r27, r10
-	adc	r12, r11
-	adc	r13, r28
-	adc	r14, r29
-	adc	r15, r22
-	adc	r16, r23
-	adc	r17, r6
-	adc	r4, r5
-	push	r4
-	push	r17
-	push	r16
-	push	r15
-	push	r14
-	push	r13
-	push	r12
-	push	r27
-	push	r26
-	push	r5
-	push	r6
-	push	r23
-	push	r22
-	push	r29
-	push	r28
-	/* D = (a0 - a1)^2 */
-	ldd	r22, Z+0
-	ldd	r24, Z+1
-	ldd	r18, Z+2
-	ldd	r6, Z+3
-	ldd	r12, Z+8
-	sub	r22, r12
-	ldd	r12, Z+9
-	sbc	r24, r12
-	ldd	r12, Z+10
-	sbc	r18, r12
-	ldd	r12, Z+11
-	sbc	r6, r12
-	ldd	r12, Z+12
-	sbc	r25, r12
-	ldd	r12, Z+13
-	sbc	r8, r12
-	ldd	r12, Z+14
-	sbc	r2, r12
-	ldd	r12, Z+15
-	sbc	r9, r12
-	sbc	r12, r12
-	eor	r22, r12
-	eor	r24, r12
-	eor	r18, r12
-	eor	r6, r12
-	eor	r25, r12
-	eor	r8, r12
-	eor	r2, r12
-	eor	r9, r12
-	sub	r22, r12
-	sbc	r24, r12
-	sbc	r18, r12
-	sbc	r6, r12
-	sbc	r25, r12
-	sbc	r8, r12
-	sbc	r2, r12
-	sbc	r9, r12
-	mul	r22, r18
-	movw	r12, r0
-	mul	r22, r24
-	movw	r16, r0
-	mul	r22, r6
-	movw	r4, r0
-	mul	r22, r8
-	movw	r20, r0
-	mul	r22, r25
-	add	r17, r12
-	adc	r4, r13
-	adc	r5, r0
-	adc	r20, r1
-	adc	r21, r3
-	mul	r22, r9
-	movw	r12, r0
-	mul	r22, r2
-	add	r21, r0
-	adc	r12, r1
-	adc	r13, r3
-	mul	r24, r18
-	movw	r14, r0
-	mul	r24, r8
-	movw	r26, r0
-	mul	r24, r25
-	add	r4, r14
-	adc	r5, r15
-	adc	r20, r0
-	adc	r21, r1
-	adc	r27, r3
-	mul	r24, r2
-	movw	r14, r0
-	mul	r24, r6
-	add	r5, r0
-	adc	r20, r1
-	adc	r21, r26
-	adc	r12, r27
-	adc	r15, r3
-	mul	r24, r9
-	movw	r26, r0
-	mul	r18, r6
-	add	r20, r0
-	adc	r21, r1
-	adc	r12, r14
-	adc	r13, r15
-	adc	r27, r3
-	mul	r18, r9
-	movw	r30, r0
-	mul	r18, r25
-	add	r21, r0
-	adc	r12, r1
-	adc	r13, r26
-	adc	r30, r27
-	adc	r31, r3
-	mul	r18, r2
-	movw	r26, r0
-	mul	r18, r8
-	add	r12, r0
-	adc	r13, r1
-	adc	r27, r3
-	add	r13, r26
-	adc	r30, r27
-	adc	r31, r3
-	mul	r6, r25
-	movw	r26, r0
-	mul	r6, r9
-	movw	r28, r0
-	mul	r6, r2
-	add	r12, r26
-	adc	r13, r27
-	adc	r30, r0
-	adc	r31, r1
-	adc	r29, r3
-	mul	r25, r9
-	movw	r26, r0
-	mul	r6, r8
-	add	r13, r0
-	adc	r30, r1
-	adc	r31, r28
-	adc	r26, r29
-	adc	r27, r3
-	mul	r25, r2
-	movw	r28, r0
-	mul	r25, r8
-	add	r30, r0
-	adc	r31, r1
-	adc	r29, r3
-	add	r31, r28
-	adc	r26, r29
-	adc	r27, r3
-	mul	r8, r9
-	movw	r28, r0
-	mul	r8, r2
-	add	r26, r0
-	adc	r27, r1
-	adc	r29, r3
-	mul	r2, r9
-	movw	r14, r0
-	add	r27, r28
-	adc	r14, r29
-	adc	r15, r3
-	lsl	r16
-	rol	r17
-	rol	r4
-	rol	r5
-	rol	r20
-	rol	r21
-	rol	r12
-	rol	r13
-	rol	r30
-	rol	r31
-	rol	r26
-	rol	r27
-	rol	r14
-	rol	r15
-	clr	r7
-	rol	r7
-	mul	r22, r22
-	movw	r28, r0
-	mul	r18, r18
-	movw	r22, r0
-	mul	r24, r24
-	add	r16, r29
-	adc	r17, r0
-	adc	r4, r1
-	adc	r22, r3
-	mul	r25, r25
-	movw	r24, r0
-	mul	r6, r6
-	add	r5, r22
-	adc	r20, r23
-	adc	r21, r0
-	adc	r12, r1
-	adc	r24, r3
-	mul	r2, r2
-	movw	r22, r0
-	mul	r8, r8
-	add	r13, r24
-	adc	r30, r25
-	adc	r31, r0
-	adc	r26, r1
-	adc	r22, r3
-	mul	r9, r9
-	add	r27, r22
-	adc	r14, r23
-	adc	r15, r0
-	adc	r7, r1
-	/* S - D0, U - 2 D1 */
-	pop	r2
-	pop	r6
-	pop	r8
-	pop	r9
-	pop	r18
-	pop	r22
-	sub	r19, r28
-	sbc	r10, r16
-	sbc	r11, r17
-	sbc	r2, r4
-	sbc	r6, r5
-	sbc	r8, r20
-	sbc	r9, r21
-	sbc	r18, r12
-	sbc	r22, r3
-	pop	r4
-	pop	r5
-	pop	r12
-	pop	r16
-	pop	r17
-	pop	r20
-	pop	r21
-	pop	r23
-	pop	r24
-	sub	r4, r13
-	sbc	r5, r30
-	sbc	r12, r31
-	sbc	r16, r26
-	sbc	r17, r27
-	sbc	r20, r14
-	sbc	r21, r15
-	sbc	r23, r7
-	sbc	r24, r3
-	sub	r4, r13
-	sbc	r5, r30
-	sbc	r12, r31
-	sbc	r16, r26
-	sbc	r17, r27
-	sbc	r20, r14
-	sbc	r21, r15
-	sbc	r23, r7
-	sbc	r24, r3
-	/* fold */
-	sec
-	sbc	r9, r3
-	sbc	r18, r3
-	sbc	r22, r3
-	lsl	r18
-	rol	r22
-	sbc	r7, r7
-	lsr	r18
-	add	r4, r22
-	adc	r5, r7
-	adc	r12, r7
-	adc	r16, r7
-	adc	r17, r7
-	adc	r20, r7
-	adc	r21, r7
-	adc	r23, r7
-	adc	r24, r7
-	mov	r7, r24
-	lsl	r7
-	sbc	r7, r7
-	add	r19, r24
-	adc	r10, r7
-	adc	r11, r7
-	adc	r2, r7
-	adc	r6, r7
-	adc	r8, r7
-	inc	r7
-	adc	r9, r7
-	adc	r18, r3
-	pop	r27
-	pop	r26
-	/* return */
-	ret
-	.size	kummer__fe_square_core, . - kummer__fe_square_core
-
-/* kummer__fe_square_times_418
- * 418 * a * a
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_square_times_418,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_square_times_418
-	.type	kummer__fe_square_times_418, @function
-kummer__fe_square_times_418:
-	ldd	r4, Z+8
-	ldd	r5, Z+9
-	ldd	r7, Z+10
-	ldd	r16, Z+11
-	ldd	r12, Z+12
-	ldd	r2, Z+13
-	ldd	r17, Z+14
-	ldd	r13, Z+15
-	call	kummer__fe_square_core
-	/* times 2 */
-	ldi	r22, 2
-	mul	r18, r22
-	movw	r14, r0
-	mul	r9, r22
-	mov	r3, r0
-	add	r14, r1
-	clr	r7
-	adc	r15, r7
-	lsl	r14
-	rol	r15
-	lsr	r14
-	mul	r5, r22
-	movw	r24, r0
-	mul	r4, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r12, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r23, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r10, r22
-	movw	r20, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r7
-	mul	r2, r22
-	movw	r18, r0
-	mul	r11, r22
-	add	r21, r0
-	adc	r18, r1
-	adc	r19, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r6, r22
-	add	r19, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r3, r9
-	adc	r14, r7
-	/* times 209 */
-	ldi	r22, 209
-	mul	r14, r22
-	movw	r10, r0
-	mul	r3, r22
-	mov	r2, r0
-	add	r10, r1
-	adc	r11, r7
-	lsl	r10
-	rol	r11
-	lsr	r10
-	mul	r24, r22
-	movw	r28, r0
-	mul	r15, r22
-	add	r11, r0
-	adc	r28, r1
-	adc	r29, r7
-	mul	r4, r22
-	movw	r14, r0
-	mul	r25, r22
-	add	r29, r0
-	adc	r14, r1
-	adc	r15, r7
-	mul	r12, r22
-	movw	r24, r0
-	mul	r5, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r13, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r18, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r2, r9
-	adc	r10, r7
-	/* store */
-	st	X+, r11
-	st	X+, r28
-	st	X+, r29
-	st	X+, r14
-	st	X+, r15
-	st	X+, r24
-	st	X+, r25
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r16
-	st	X+, r17
-	st	X+, r8
-	st	X+, r2
-	st	X+, r10
-	/* return */
-	ret
-	.size	kummer__fe_square_times_418, . - kummer__fe_square_times_418
-
-/* kummer__fe_square_times_57
- * 57 * a * a
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_square_times_57,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_square_times_57
-	.type	kummer__fe_square_times_57, @function
-kummer__fe_square_times_57:
-	ldd	r4, Z+8
-	ldd	r5, Z+9
-	ldd	r7, Z+10
-	ldd	r16, Z+11
-	ldd	r12, Z+12
-	ldd	r2, Z+13
-	ldd	r17, Z+14
-	ldd	r13, Z+15
-	call	kummer__fe_square_core
-	/* times 57 */
-	ldi	r22, 57
-	mul	r18, r22
-	movw	r14, r0
-	mul	r9, r22
-	mov	r3, r0
-	add	r14, r1
-	clr	r7
-	adc	r15, r7
-	lsl	r14
-	rol	r15
-	lsr	r14
-	mul	r5, r22
-	movw	r24, r0
-	mul	r4, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r12, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r23, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r10, r22
-	movw	r20, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r7
-	mul	r2, r22
-	movw	r18, r0
-	mul	r11, r22
-	add	r21, r0
-	adc	r18, r1
-	adc	r19, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r6, r22
-	add	r19, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r3, r9
-	adc	r14, r7
-	/* store */
-	st	X+, r15
-	st	X+, r24
-	st	X+, r25
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r16
-	st	X+, r17
-	st	X+, r20
-	st	X+, r21
-	st	X+, r18
-	st	X+, r19
-	st	X+, r8
-	st	X+, r3
-	st	X+, r14
-	/* return */
-	ret
-	.size	kummer__fe_square_times_57, . - kummer__fe_square_times_57
-
-/* kummer__fe_square_times_66
- * 66 * a * a
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_square_times_66,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_square_times_66
-	.type	kummer__fe_square_times_66, @function
-kummer__fe_square_times_66:
-	ldd	r4, Z+8
-	ldd	r5, Z+9
-	ldd	r7, Z+10
-	ldd	r16, Z+11
-	ldd	r12, Z+12
-	ldd	r2, Z+13
-	ldd	r17, Z+14
-	ldd	r13, Z+15
-	call	kummer__fe_square_core
-	/* times 66 */
-	ldi	r22, 66
-	mul	r18, r22
-	movw	r14, r0
-	mul	r9, r22
-	mov	r3, r0
-	add	r14, r1
-	clr	r7
-	adc	r15, r7
-	lsl	r14
-	rol	r15
-	lsr	r14
-	mul	r5, r22
-	movw	r24, r0
-	mul	r4, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r12, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r23, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r10, r22
-	movw	r20, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r7
-	mul	r2, r22
-	movw	r18, r0
-	mul	r11, r22
-	add	r21, r0
-	adc	r18, r1
-	adc	r19, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r6, r22
-	add	r19, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r3, r9
-	adc	r14, r7
-	/* store */
-	st	X+, r15
-	st	X+, r24
-	st	X+, r25
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r16
-	st	X+, r17
-	st	X+, r20
-	st	X+, r21
-	st	X+, r18
-	st	X+, r19
-	st	X+, r8
-	st	X+, r3
-	st	X+, r14
-	/* return */
-	ret
-	.size	kummer__fe_square_times_66, . - kummer__fe_square_times_66
-
-/* kummer__fe_square_times_114
- * 114 * a * a
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_square_times_114,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_square_times_114
-	.type	kummer__fe_square_times_114, @function
-kummer__fe_square_times_114:
-	ldd	r4, Z+8
-	ldd	r5, Z+9
-	ldd	r7, Z+10
-	ldd	r16, Z+11
-	ldd	r12, Z+12
-	ldd	r2, Z+13
-	ldd	r17, Z+14
-	ldd	r13, Z+15
-	call	kummer__fe_square_core
-	/* times 114 */
-	ldi	r22, 114
-	mul	r18, r22
-	movw	r14, r0
-	mul	r9, r22
-	mov	r3, r0
-	add	r14, r1
-	clr	r7
-	adc	r15, r7
-	lsl	r14
-	rol	r15
-	lsr	r14
-	mul	r5, r22
-	movw	r24, r0
-	mul	r4, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r12, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r23, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r10, r22
-	movw	r20, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r7
-	mul	r2, r22
-	movw	r18, r0
-	mul	r11, r22
-	add	r21, r0
-	adc	r18, r1
-	adc	r19, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r6, r22
-	add	r19, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r3, r9
-	adc	r14, r7
-	/* store */
-	st	X+, r15
-	st	X+, r24
-	st	X+, r25
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r16
-	st	X+, r17
-	st	X+, r20
-	st	X+, r21
-	st	X+, r18
-	st	X+, r19
-	st	X+, r8
-	st	X+, r3
-	st	X+, r14
-	/* return */
-	ret
-	.size	kummer__fe_square_times_114, . - kummer__fe_square_times_114
 
 /* kummer__fe_mul_core
  * The product of the elements at Y and Z, in registers. Keeps X.
@@ -6157,1979 +1159,2489 @@ kummer__fe_mul_core:
 	ret
 	.size	kummer__fe_mul_core, . - kummer__fe_mul_core
 
-/* kummer__fe_mul_times_833
- * 833 * a * b
+/* kummer__fe_mul
+ * a * b
  * in: Fe at r29:r28, < 2^128
  * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
+ * out: Fe at r27:r26, < 2^127 + 2^113
  */
-	.section .text.kummer__fe_mul_times_833,"ax",@progbits
+	.section .text.kummer__fe_mul,"ax",@progbits
 	.balign	2
-	.global	kummer__fe_mul_times_833
-	.type	kummer__fe_mul_times_833, @function
-kummer__fe_mul_times_833:
+	.global	kummer__fe_mul
+	.type	kummer__fe_mul, @function
+kummer__fe_mul:
 	call	kummer__fe_mul_core
-	/* times 7 */
-	ldi	r24, 7
-	mul	r19, r24
-	movw	r2, r0
-	mul	r18, r24
-	mov	r4, r0
-	add	r2, r1
-	clr	r5
-	adc	r3, r5
-	lsl	r2
-	rol	r3
-	lsr	r2
-	mul	r20, r24
-	movw	r14, r0
-	mul	r21, r24
-	add	r3, r0
-	adc	r14, r1
-	adc	r15, r5
-	mul	r10, r24
-	movw	r18, r0
-	mul	r11, r24
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r5
-	mul	r8, r24
-	movw	r10, r0
-	mul	r9, r24
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r5
-	mul	r6, r24
-	movw	r8, r0
-	mul	r7, r24
-	add	r11, r0
-	adc	r8, r1
-	adc	r9, r5
-	mul	r17, r24
-	movw	r6, r0
-	mul	r16, r24
-	add	r9, r0
-	adc	r6, r1
-	adc	r7, r5
-	mul	r23, r24
-	movw	r16, r0
-	mul	r22, r24
-	add	r7, r0
-	adc	r16, r1
-	adc	r17, r5
-	mul	r13, r24
-	movw	r20, r0
-	mul	r12, r24
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r5
-	add	r4, r21
-	adc	r2, r5
-	/* times 119 */
-	ldi	r21, 119
-	mul	r2, r21
-	movw	r12, r0
-	mul	r4, r21
-	mov	r2, r0
-	add	r12, r1
-	adc	r13, r5
-	lsl	r12
-	rol	r13
-	lsr	r12
-	mul	r14, r21
-	movw	r22, r0
-	mul	r3, r21
-	add	r13, r0
-	adc	r22, r1
-	adc	r23, r5
-	mul	r18, r21
-	movw	r24, r0
-	mul	r15, r21
-	add	r23, r0
-	adc	r24, r1
-	adc	r25, r5
-	mul	r10, r21
-	movw	r14, r0
-	mul	r19, r21
-	add	r25, r0
-	adc	r14, r1
-	adc	r15, r5
-	mul	r8, r21
-	movw	r18, r0
-	mul	r11, r21
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r5
-	mul	r6, r21
-	movw	r10, r0
-	mul	r9, r21
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r5
-	mul	r16, r21
-	movw	r8, r0
-	mul	r7, r21
-	add	r11, r0
-	adc	r8, r1
-	adc	r9, r5
-	mul	r20, r21
-	movw	r6, r0
-	mul	r17, r21
-	add	r9, r0
-	adc	r6, r1
-	adc	r7, r5
-	add	r2, r7
-	adc	r12, r5
 	/* store */
-	st	X+, r13
+	st	X+, r21
+	st	X+, r20
+	st	X+, r11
+	st	X+, r10
+	st	X+, r9
+	st	X+, r8
+	st	X+, r7
+	st	X+, r6
+	st	X+, r16
+	st	X+, r17
 	st	X+, r22
 	st	X+, r23
-	st	X+, r24
-	st	X+, r25
-	st	X+, r14
-	st	X+, r15
+	st	X+, r12
+	st	X+, r13
 	st	X+, r18
 	st	X+, r19
-	st	X+, r10
-	st	X+, r11
-	st	X+, r8
-	st	X+, r9
-	st	X+, r6
-	st	X+, r2
-	st	X+, r12
 	/* return */
 	ret
-	.size	kummer__fe_mul_times_833, . - kummer__fe_mul_times_833
+	.size	kummer__fe_mul, . - kummer__fe_mul
 
-/* kummer__fe_select_square_times_833
- * 833 * (b if a else c)^2
- * in: Bit in r24, <= 1
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
+/* kummer__fe_square_core
+ * The square of the element at Z, whose high half is in registers. Keeps X.
  */
-	.section .text.kummer__fe_select_square_times_833,"ax",@progbits
+	.section .text.kummer__fe_square_core,"ax",@progbits
 	.balign	2
-	.global	kummer__fe_select_square_times_833
-	.type	kummer__fe_select_square_times_833, @function
-kummer__fe_select_square_times_833:
-	/* select, into the result's place */
-	neg	r24
-	ldd	r2, Y+0
-	ldd	r3, Z+0
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+1
-	ldd	r3, Z+1
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+2
-	ldd	r3, Z+2
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+3
-	ldd	r3, Z+3
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+4
-	ldd	r3, Z+4
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+5
-	ldd	r3, Z+5
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+6
-	ldd	r3, Z+6
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+7
-	ldd	r3, Z+7
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+8
-	ldd	r4, Z+8
-	eor	r2, r4
-	and	r2, r24
-	eor	r4, r2
-	st	X+, r4
-	ldd	r2, Y+9
-	ldd	r5, Z+9
-	eor	r2, r5
-	and	r2, r24
-	eor	r5, r2
-	st	X+, r5
-	ldd	r2, Y+10
-	ldd	r7, Z+10
-	eor	r2, r7
-	and	r2, r24
-	eor	r7, r2
-	st	X+, r7
-	ldd	r2, Y+11
-	ldd	r16, Z+11
-	eor	r2, r16
-	and	r2, r24
-	eor	r16, r2
-	st	X+, r16
-	ldd	r2, Y+12
-	ldd	r12, Z+12
-	eor	r2, r12
-	and	r2, r24
-	eor	r12, r2
-	st	X+, r12
-	ldd	r2, Y+13
-	ldd	r3, Z+13
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+14
-	ldd	r17, Z+14
-	eor	r2, r17
-	and	r2, r24
-	eor	r17, r2
-	st	X+, r17
-	ldd	r2, Y+15
-	ldd	r13, Z+15
-	eor	r2, r13
-	and	r2, r24
-	eor	r13, r2
-	st	X+, r13
-	sbiw	r26, 16
-	movw	r30, r26
-	mov	r2, r3
-	call	kummer__fe_square_core
-	/* times 7 */
-	ldi	r22, 7
-	mul	r18, r22
+	.global	kummer__fe_square_core
+	.type	kummer__fe_square_core, @function
+kummer__fe_square_core:
+	push	r26
+	push	r27
+	/* H = a1^2 */
+	mul	r2, r3
+	movw	r6, r0
+	mul	r2, r4
 	movw	r14, r0
-	mul	r9, r22
-	mov	r3, r0
-	add	r14, r1
-	clr	r7
-	adc	r15, r7
+	mul	r2, r17
+	movw	r12, r0
+	mul	r2, r8
+	movw	r18, r0
+	mul	r4, r5
+	movw	r22, r0
+	mul	r2, r5
+	add	r15, r6
+	adc	r12, r7
+	adc	r13, r0
+	adc	r18, r1
+	clr	r9
+	adc	r23, r9
+	mul	r2, r10
+	movw	r20, r0
+	mul	r4, r3
+	add	r12, r0
+	adc	r13, r1
+	adc	r18, r22
+	adc	r19, r23
+	adc	r21, r9
+	mul	r2, r16
+	movw	r28, r0
+	mul	r4, r17
+	add	r13, r0
+	adc	r18, r1
+	adc	r19, r20
+	adc	r28, r21
+	adc	r29, r9
+	mul	r4, r8
+	movw	r20, r0
+	clr	r11
+	mul	r4, r16
+	add	r19, r20
+	adc	r28, r21
+	adc	r29, r0
+	adc	r11, r1
+	mul	r4, r10
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r9
+	mul	r3, r5
+	movw	r20, r0
+	mul	r3, r17
+	add	r18, r0
+	adc	r19, r1
+	adc	r21, r9
+	mul	r3, r16
+	movw	r6, r0
+	mul	r3, r10
+	add	r19, r20
+	adc	r28, r21
+	adc	r29, r0
+	adc	r11, r1
+	adc	r7, r9
+	mul	r17, r16
+	movw	r24, r0
+	mul	r3, r8
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r6
+	adc	r24, r7
+	adc	r25, r9
+	mul	r17, r10
+	movw	r6, r0
+	mul	r17, r8
+	add	r29, r0
+	adc	r11, r1
+	adc	r7, r9
+	mul	r17, r5
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r6
+	adc	r24, r7
+	adc	r25, r9
+	mul	r5, r16
+	movw	r6, r0
+	mul	r5, r10
+	add	r24, r0
+	adc	r25, r1
+	adc	r7, r9
+	mul	r8, r16
+	movw	r26, r0
+	mul	r5, r8
+	add	r11, r0
+	adc	r24, r1
+	adc	r25, r6
+	adc	r26, r7
+	adc	r27, r9
+	mul	r8, r10
+	add	r25, r0
+	adc	r26, r1
+	adc	r27, r9
+	clr	r23
+	mul	r10, r16
+	add	r27, r0
+	adc	r23, r1
 	lsl	r14
 	rol	r15
-	lsr	r14
-	mul	r5, r22
-	movw	r24, r0
-	mul	r4, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r12, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r23, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r10, r22
-	movw	r20, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r7
-	mul	r2, r22
-	movw	r18, r0
-	mul	r11, r22
-	add	r21, r0
-	adc	r18, r1
-	adc	r19, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r6, r22
-	add	r19, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r3, r9
-	adc	r14, r7
-	/* times 119 */
-	ldi	r22, 119
-	mul	r14, r22
-	movw	r10, r0
-	mul	r3, r22
-	mov	r2, r0
-	add	r10, r1
-	adc	r11, r7
-	lsl	r10
-	rol	r11
-	lsr	r10
-	mul	r24, r22
-	movw	r28, r0
-	mul	r15, r22
-	add	r11, r0
-	adc	r28, r1
-	adc	r29, r7
-	mul	r4, r22
-	movw	r14, r0
-	mul	r25, r22
-	add	r29, r0
-	adc	r14, r1
-	adc	r15, r7
-	mul	r12, r22
-	movw	r24, r0
-	mul	r5, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r13, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r18, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r2, r9
-	adc	r10, r7
-	/* store */
-	st	X+, r11
-	st	X+, r28
-	st	X+, r29
-	st	X+, r14
-	st	X+, r15
-	st	X+, r24
-	st	X+, r25
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r16
-	st	X+, r17
-	st	X+, r8
-	st	X+, r2
-	st	X+, r10
-	/* return */
-	ret
-	.size	kummer__fe_select_square_times_833, . - kummer__fe_select_square_times_833
-
-/* kummer__fe_mul_times_2499
- * 2499 * a * b
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_mul_times_2499,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_mul_times_2499
-	.type	kummer__fe_mul_times_2499, @function
-kummer__fe_mul_times_2499:
-	call	kummer__fe_mul_core
-	/* times 17 */
-	ldi	r24, 17
-	mul	r19, r24
-	movw	r2, r0
-	mul	r18, r24
-	mov	r4, r0
-	add	r2, r1
-	clr	r5
-	adc	r3, r5
-	lsl	r2
-	rol	r3
-	lsr	r2
-	mul	r20, r24
-	movw	r14, r0
-	mul	r21, r24
-	add	r3, r0
-	adc	r14, r1
-	adc	r15, r5
-	mul	r10, r24
-	movw	r18, r0
-	mul	r11, r24
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r5
-	mul	r8, r24
-	movw	r10, r0
-	mul	r9, r24
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r5
-	mul	r6, r24
-	movw	r8, r0
-	mul	r7, r24
-	add	r11, r0
-	adc	r8, r1
-	adc	r9, r5
-	mul	r17, r24
-	movw	r6, r0
-	mul	r16, r24
-	add	r9, r0
-	adc	r6, r1
-	adc	r7, r5
-	mul	r23, r24
-	movw	r16, r0
-	mul	r22, r24
-	add	r7, r0
-	adc	r16, r1
-	adc	r17, r5
-	mul	r13, r24
-	movw	r20, r0
-	mul	r12, r24
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r5
-	add	r4, r21
-	adc	r2, r5
-	/* times 147 */
-	ldi	r21, 147
-	mul	r2, r21
-	movw	r12, r0
-	mul	r4, r21
-	mov	r2, r0
-	add	r12, r1
-	adc	r13, r5
-	lsl	r12
+	rol	r12
 	rol	r13
-	lsr	r12
-	mul	r14, r21
-	movw	r22, r0
-	mul	r3, r21
-	add	r13, r0
-	adc	r22, r1
-	adc	r23, r5
-	mul	r18, r21
-	movw	r24, r0
-	mul	r15, r21
-	add	r23, r0
-	adc	r24, r1
-	adc	r25, r5
-	mul	r10, r21
-	movw	r14, r0
-	mul	r19, r21
-	add	r25, r0
-	adc	r14, r1
-	adc	r15, r5
-	mul	r8, r21
-	movw	r18, r0
-	mul	r11, r21
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r5
-	mul	r6, r21
-	movw	r10, r0
-	mul	r9, r21
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r5
-	mul	r16, r21
-	movw	r8, r0
-	mul	r7, r21
-	add	r11, r0
-	adc	r8, r1
-	adc	r9, r5
-	mul	r20, r21
-	movw	r6, r0
-	mul	r17, r21
-	add	r9, r0
-	adc	r6, r1
-	adc	r7, r5
-	add	r2, r7
-	adc	r12, r5
-	/* store */
-	st	X+, r13
-	st	X+, r22
-	st	X+, r23
-	st	X+, r24
-	st	X+, r25
-	st	X+, r14
-	st	X+, r15
-	st	X+, r18
-	st	X+, r19
-	st	X+, r10
-	st	X+, r11
-	st	X+, r8
-	st	X+, r9
-	st	X+, r6
-	st	X+, r2
-	st	X+, r12
-	/* return */
-	ret
-	.size	kummer__fe_mul_times_2499, . - kummer__fe_mul_times_2499
-
-/* kummer__fe_select_square_times_2499
- * 2499 * (b if a else c)^2
- * in: Bit in r24, <= 1
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_select_square_times_2499,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_select_square_times_2499
-	.type	kummer__fe_select_square_times_2499, @function
-kummer__fe_select_square_times_2499:
-	/* select, into the result's place */
-	neg	r24
-	ldd	r2, Y+0
-	ldd	r3, Z+0
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+1
-	ldd	r3, Z+1
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+2
-	ldd	r3, Z+2
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+3
-	ldd	r3, Z+3
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+4
-	ldd	r3, Z+4
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+5
-	ldd	r3, Z+5
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+6
-	ldd	r3, Z+6
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+7
-	ldd	r3, Z+7
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+8
-	ldd	r4, Z+8
-	eor	r2, r4
-	and	r2, r24
-	eor	r4, r2
-	st	X+, r4
-	ldd	r2, Y+9
-	ldd	r5, Z+9
-	eor	r2, r5
-	and	r2, r24
-	eor	r5, r2
-	st	X+, r5
-	ldd	r2, Y+10
-	ldd	r7, Z+10
-	eor	r2, r7
-	and	r2, r24
-	eor	r7, r2
-	st	X+, r7
-	ldd	r2, Y+11
-	ldd	r16, Z+11
-	eor	r2, r16
-	and	r2, r24
-	eor	r16, r2
-	st	X+, r16
-	ldd	r2, Y+12
-	ldd	r12, Z+12
-	eor	r2, r12
-	and	r2, r24
-	eor	r12, r2
-	st	X+, r12
-	ldd	r2, Y+13
-	ldd	r3, Z+13
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+14
-	ldd	r17, Z+14
-	eor	r2, r17
-	and	r2, r24
-	eor	r17, r2
-	st	X+, r17
-	ldd	r2, Y+15
-	ldd	r13, Z+15
-	eor	r2, r13
-	and	r2, r24
-	eor	r13, r2
-	st	X+, r13
-	sbiw	r26, 16
-	movw	r30, r26
-	mov	r2, r3
-	call	kummer__fe_square_core
-	/* times 17 */
-	ldi	r22, 17
-	mul	r18, r22
-	movw	r14, r0
-	mul	r9, r22
-	mov	r3, r0
-	add	r14, r1
+	rol	r18
+	rol	r19
+	rol	r28
+	rol	r29
+	rol	r11
+	rol	r24
+	rol	r25
+	rol	r26
+	rol	r27
+	rol	r23
 	clr	r7
-	adc	r15, r7
-	lsl	r14
-	rol	r15
-	lsr	r14
-	mul	r5, r22
-	movw	r24, r0
-	mul	r4, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r12, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r23, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r10, r22
+	rol	r7
+	mul	r2, r2
 	movw	r20, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r7
-	mul	r2, r22
-	movw	r18, r0
-	mul	r11, r22
-	add	r21, r0
-	adc	r18, r1
-	adc	r19, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r6, r22
-	add	r19, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r3, r9
-	adc	r14, r7
-	/* times 147 */
-	ldi	r22, 147
-	mul	r14, r22
-	movw	r10, r0
-	mul	r3, r22
-	mov	r2, r0
-	add	r10, r1
-	adc	r11, r7
-	lsl	r10
-	rol	r11
-	lsr	r10
-	mul	r24, r22
-	movw	r28, r0
-	mul	r15, r22
-	add	r11, r0
-	adc	r28, r1
-	adc	r29, r7
-	mul	r4, r22
-	movw	r14, r0
-	mul	r25, r22
-	add	r29, r0
-	adc	r14, r1
-	adc	r15, r7
-	mul	r12, r22
-	movw	r24, r0
-	mul	r5, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r13, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r18, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r2, r9
-	adc	r10, r7
-	/* store */
-	st	X+, r11
-	st	X+, r28
-	st	X+, r29
-	st	X+, r14
-	st	X+, r15
-	st	X+, r24
-	st	X+, r25
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r16
-	st	X+, r17
-	st	X+, r8
-	st	X+, r2
-	st	X+, r10
-	/* return */
-	ret
-	.size	kummer__fe_select_square_times_2499, . - kummer__fe_select_square_times_2499
-
-/* kummer__fe_mul_times_1617
- * 1617 * a * b
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_mul_times_1617,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_mul_times_1617
-	.type	kummer__fe_mul_times_1617, @function
-kummer__fe_mul_times_1617:
-	call	kummer__fe_mul_core
-	/* times 7 */
-	ldi	r24, 7
-	mul	r19, r24
+	mul	r3, r3
 	movw	r2, r0
-	mul	r18, r24
-	mov	r4, r0
-	add	r2, r1
-	clr	r5
-	adc	r3, r5
-	lsl	r2
-	rol	r3
-	lsr	r2
-	mul	r20, r24
-	movw	r14, r0
-	mul	r21, r24
-	add	r3, r0
-	adc	r14, r1
-	adc	r15, r5
-	mul	r10, r24
-	movw	r18, r0
-	mul	r11, r24
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r5
-	mul	r8, r24
-	movw	r10, r0
-	mul	r9, r24
-	add	r19, r0
-	adc	r10, r1
+	mul	r4, r4
+	add	r14, r21
+	adc	r15, r0
+	adc	r12, r1
+	adc	r2, r9
+	mul	r5, r5
+	movw	r4, r0
+	mul	r17, r17
+	add	r13, r2
+	adc	r18, r3
+	adc	r19, r0
+	adc	r28, r1
+	adc	r4, r9
+	mul	r10, r10
+	movw	r2, r0
+	mul	r8, r8
+	add	r29, r4
 	adc	r11, r5
-	mul	r6, r24
-	movw	r8, r0
-	mul	r7, r24
-	add	r11, r0
-	adc	r8, r1
-	adc	r9, r5
-	mul	r17, r24
-	movw	r6, r0
-	mul	r16, r24
-	add	r9, r0
-	adc	r6, r1
-	adc	r7, r5
-	mul	r23, r24
-	movw	r16, r0
-	mul	r22, r24
-	add	r7, r0
-	adc	r16, r1
-	adc	r17, r5
-	mul	r13, r24
-	movw	r20, r0
-	mul	r12, r24
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r5
-	add	r4, r21
-	adc	r2, r5
-	/* times 231 */
-	ldi	r21, 231
-	mul	r2, r21
-	movw	r12, r0
-	mul	r4, r21
-	mov	r2, r0
-	add	r12, r1
-	adc	r13, r5
-	lsl	r12
-	rol	r13
-	lsr	r12
-	mul	r14, r21
-	movw	r22, r0
-	mul	r3, r21
-	add	r13, r0
-	adc	r22, r1
-	adc	r23, r5
-	mul	r18, r21
-	movw	r24, r0
-	mul	r15, r21
-	add	r23, r0
-	adc	r24, r1
-	adc	r25, r5
-	mul	r10, r21
-	movw	r14, r0
-	mul	r19, r21
-	add	r25, r0
-	adc	r14, r1
-	adc	r15, r5
-	mul	r8, r21
-	movw	r18, r0
-	mul	r11, r21
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r5
-	mul	r6, r21
-	movw	r10, r0
-	mul	r9, r21
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r5
-	mul	r16, r21
-	movw	r8, r0
-	mul	r7, r21
-	add	r11, r0
-	adc	r8, r1
-	adc	r9, r5
-	mul	r20, r21
-	movw	r6, r0
-	mul	r17, r21
-	add	r9, r0
-	adc	r6, r1
-	adc	r7, r5
-	add	r2, r7
-	adc	r12, r5
-	/* store */
-	st	X+, r13
-	st	X+, r22
-	st	X+, r23
-	st	X+, r24
-	st	X+, r25
-	st	X+, r14
-	st	X+, r15
-	st	X+, r18
-	st	X+, r19
-	st	X+, r10
-	st	X+, r11
-	st	X+, r8
-	st	X+, r9
-	st	X+, r6
-	st	X+, r2
-	st	X+, r12
-	/* return */
-	ret
-	.size	kummer__fe_mul_times_1617, . - kummer__fe_mul_times_1617
-
-/* kummer__fe_select_square_times_1617
- * 1617 * (b if a else c)^2
- * in: Bit in r24, <= 1
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_select_square_times_1617,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_select_square_times_1617
-	.type	kummer__fe_select_square_times_1617, @function
-kummer__fe_select_square_times_1617:
-	/* select, into the result's place */
-	neg	r24
-	ldd	r2, Y+0
-	ldd	r3, Z+0
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+1
-	ldd	r3, Z+1
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+2
+	adc	r24, r0
+	adc	r25, r1
+	adc	r2, r9
+	mul	r16, r16
+	add	r26, r2
+	adc	r27, r3
+	adc	r23, r0
+	adc	r7, r1
+	push	r28
+	push	r19
+	push	r18
+	push	r13
+	push	r12
+	push	r15
+	push	r14
+	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
+	ldd	r2, Z+0
+	ldd	r21, Z+1
 	ldd	r3, Z+2
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+3
-	ldd	r3, Z+3
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+4
-	ldd	r3, Z+4
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+5
-	ldd	r3, Z+5
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+6
-	ldd	r3, Z+6
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+7
-	ldd	r3, Z+7
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+8
-	ldd	r4, Z+8
-	eor	r2, r4
-	and	r2, r24
-	eor	r4, r2
-	st	X+, r4
-	ldd	r2, Y+9
-	ldd	r5, Z+9
-	eor	r2, r5
-	and	r2, r24
-	eor	r5, r2
-	st	X+, r5
-	ldd	r2, Y+10
-	ldd	r7, Z+10
-	eor	r2, r7
-	and	r2, r24
-	eor	r7, r2
-	st	X+, r7
-	ldd	r2, Y+11
-	ldd	r16, Z+11
-	eor	r2, r16
-	and	r2, r24
-	eor	r16, r2
-	st	X+, r16
-	ldd	r2, Y+12
-	ldd	r12, Z+12
-	eor	r2, r12
-	and	r2, r24
-	eor	r12, r2
-	st	X+, r12
-	ldd	r2, Y+13
-	ldd	r3, Z+13
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+14
-	ldd	r17, Z+14
-	eor	r2, r17
-	and	r2, r24
-	eor	r17, r2
-	st	X+, r17
-	ldd	r2, Y+15
-	ldd	r13, Z+15
-	eor	r2, r13
-	and	r2, r24
-	eor	r13, r2
-	st	X+, r13
-	sbiw	r26, 16
-	movw	r30, r26
-	mov	r2, r3
-	call	kummer__fe_square_core
-	/* times 7 */
-	ldi	r22, 7
-	mul	r18, r22
-	movw	r14, r0
-	mul	r9, r22
-	mov	r3, r0
-	add	r14, r1
-	clr	r7
-	adc	r15, r7
-	lsl	r14
-	rol	r15
-	lsr	r14
-	mul	r5, r22
-	movw	r24, r0
-	mul	r4, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r12, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
+	ldd	r28, Z+3
+	ldd	r6, Z+4
+	ldd	r10, Z+5
+	ldd	r22, Z+6
+	ldd	r8, Z+7
+	mul	r2, r28
 	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r23, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r10, r22
-	movw	r20, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r7
-	mul	r2, r22
-	movw	r18, r0
-	mul	r11, r22
-	add	r21, r0
-	adc	r18, r1
-	adc	r19, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r6, r22
-	add	r19, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r3, r9
-	adc	r14, r7
-	/* times 231 */
-	ldi	r22, 231
-	mul	r14, r22
-	movw	r10, r0
-	mul	r3, r22
-	mov	r2, r0
-	add	r10, r1
-	adc	r11, r7
-	lsl	r10
-	rol	r11
-	lsr	r10
-	mul	r24, r22
-	movw	r28, r0
-	mul	r15, r22
-	add	r11, r0
-	adc	r28, r1
-	adc	r29, r7
-	mul	r4, r22
+	mul	r2, r3
+	add	r24, r0
+	adc	r25, r1
+	adc	r13, r9
+	mul	r2, r6
 	movw	r14, r0
-	mul	r25, r22
-	add	r29, r0
-	adc	r14, r1
-	adc	r15, r7
-	mul	r12, r22
-	movw	r24, r0
-	mul	r5, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r13, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r18, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r2, r9
-	adc	r10, r7
-	/* store */
-	st	X+, r11
-	st	X+, r28
-	st	X+, r29
-	st	X+, r14
-	st	X+, r15
-	st	X+, r24
-	st	X+, r25
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r16
-	st	X+, r17
-	st	X+, r8
-	st	X+, r2
-	st	X+, r10
-	/* return */
-	ret
-	.size	kummer__fe_select_square_times_1617, . - kummer__fe_select_square_times_1617
-
-/* kummer__fe_mul_times_561
- * 561 * a * b
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_mul_times_561,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_mul_times_561
-	.type	kummer__fe_mul_times_561, @function
-kummer__fe_mul_times_561:
-	call	kummer__fe_mul_core
-	/* times 3 */
-	ldi	r24, 3
-	mul	r19, r24
-	movw	r2, r0
-	mul	r18, r24
-	mov	r4, r0
-	add	r2, r1
-	clr	r5
-	adc	r3, r5
-	lsl	r2
-	rol	r3
-	lsr	r2
-	mul	r20, r24
-	movw	r14, r0
-	mul	r21, r24
-	add	r3, r0
-	adc	r14, r1
-	adc	r15, r5
-	mul	r10, r24
-	movw	r18, r0
-	mul	r11, r24
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r5
-	mul	r8, r24
-	movw	r10, r0
-	mul	r9, r24
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r5
-	mul	r6, r24
-	movw	r8, r0
-	mul	r7, r24
-	add	r11, r0
-	adc	r8, r1
-	adc	r9, r5
-	mul	r17, r24
-	movw	r6, r0
-	mul	r16, r24
-	add	r9, r0
-	adc	r6, r1
-	adc	r7, r5
-	mul	r23, r24
-	movw	r16, r0
-	mul	r22, r24
-	add	r7, r0
-	adc	r16, r1
-	adc	r17, r5
-	mul	r13, r24
-	movw	r20, r0
-	mul	r12, r24
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r5
-	add	r4, r21
-	adc	r2, r5
-	/* times 187 */
-	ldi	r21, 187
 	mul	r2, r21
-	movw	r12, r0
-	mul	r4, r21
-	mov	r2, r0
-	add	r12, r1
-	adc	r13, r5
-	lsl	r12
-	rol	r13
-	lsr	r12
-	mul	r14, r21
-	movw	r22, r0
-	mul	r3, r21
-	add	r13, r0
-	adc	r22, r1
-	adc	r23, r5
-	mul	r18, r21
-	movw	r24, r0
-	mul	r15, r21
-	add	r23, r0
-	adc	r24, r1
-	adc	r25, r5
-	mul	r10, r21
-	movw	r14, r0
-	mul	r19, r21
-	add	r25, r0
-	adc	r14, r1
-	adc	r15, r5
-	mul	r8, r21
-	movw	r18, r0
-	mul	r11, r21
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r5
-	mul	r6, r21
-	movw	r10, r0
-	mul	r9, r21
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r5
-	mul	r16, r21
-	movw	r8, r0
-	mul	r7, r21
 	add	r11, r0
-	adc	r8, r1
-	adc	r9, r5
-	mul	r20, r21
-	movw	r6, r0
-	mul	r17, r21
-	add	r9, r0
-	adc	r6, r1
-	adc	r7, r5
-	add	r2, r7
-	adc	r12, r5
-	/* store */
-	st	X+, r13
-	st	X+, r22
-	st	X+, r23
-	st	X+, r24
-	st	X+, r25
-	st	X+, r14
-	st	X+, r15
-	st	X+, r18
-	st	X+, r19
-	st	X+, r10
-	st	X+, r11
-	st	X+, r8
-	st	X+, r9
-	st	X+, r6
-	st	X+, r2
-	st	X+, r12
-	/* return */
-	ret
-	.size	kummer__fe_mul_times_561, . - kummer__fe_mul_times_561
-
-/* kummer__fe_hadamard_pmmm_lazy
- * H(a, -b, -c, -d)
- * in: Fe at r31:r30, < 2^127 + 2^120
- * in: Fe at r31:r30 + 16, < 2^127 + 2^120
- * in: Fe at r31:r30 + 32, < 2^127 + 2^120
- * in: Fe at r31:r30 + 48, < 2^127 + 2^120
- * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
- * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
- */
-	.section .text.kummer__fe_hadamard_pmmm_lazy,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_hadamard_pmmm_lazy
-	.type	kummer__fe_hadamard_pmmm_lazy, @function
-kummer__fe_hadamard_pmmm_lazy:
-	/* take the tops */
-	ldd	r26, Z+15
-	ldd	r13, Z+31
-	ldd	r27, Z+47
-	ldd	r22, Z+63
-	lsl	r26
-	clr	r16
+	adc	r24, r1
+	adc	r25, r12
+	adc	r26, r13
+	adc	r15, r9
+	mul	r2, r8
+	movw	r12, r0
+	mul	r2, r22
+	add	r26, r14
+	adc	r27, r15
+	adc	r23, r0
+	adc	r7, r1
+	adc	r13, r9
+	mul	r21, r8
+	movw	r4, r0
+	mul	r2, r10
+	add	r27, r0
+	adc	r23, r1
+	adc	r7, r12
+	adc	r4, r13
+	adc	r5, r9
+	mul	r21, r28
+	movw	r12, r0
+	mul	r21, r3
+	add	r25, r0
+	adc	r26, r1
+	adc	r13, r9
+	mul	r21, r22
+	movw	r14, r0
+	mul	r21, r10
+	add	r26, r12
+	adc	r27, r13
+	adc	r23, r0
+	adc	r7, r1
+	adc	r15, r9
+	mul	r21, r6
+	add	r27, r0
+	adc	r23, r1
+	adc	r7, r14
+	adc	r4, r15
+	adc	r5, r9
+	mul	r3, r6
+	movw	r12, r0
+	mul	r3, r28
+	add	r27, r0
+	adc	r23, r1
+	adc	r13, r9
+	mul	r3, r8
+	movw	r14, r0
+	mul	r3, r22
+	add	r23, r12
+	adc	r7, r13
+	adc	r4, r0
+	adc	r5, r1
+	adc	r15, r9
+	mul	r28, r8
+	movw	r12, r0
+	mul	r3, r10
+	add	r7, r0
+	adc	r4, r1
+	adc	r5, r14
+	adc	r12, r15
+	adc	r13, r9
+	mul	r28, r22
+	movw	r14, r0
+	mul	r28, r10
+	add	r4, r0
+	adc	r5, r1
+	adc	r15, r9
+	mul	r28, r6
+	add	r7, r0
+	adc	r4, r1
+	adc	r5, r14
+	adc	r12, r15
+	adc	r13, r9
+	mul	r6, r8
+	movw	r14, r0
+	mul	r6, r22
+	add	r12, r0
+	adc	r13, r1
+	adc	r15, r9
+	mul	r10, r8
+	movw	r16, r0
+	mul	r6, r10
+	add	r5, r0
+	adc	r12, r1
+	adc	r13, r14
+	adc	r16, r15
+	adc	r17, r9
+	mul	r10, r22
+	add	r13, r0
+	adc	r16, r1
+	adc	r17, r9
+	clr	r18
+	mul	r22, r8
+	add	r17, r0
+	adc	r18, r1
+	lsl	r29
+	rol	r11
+	rol	r24
+	rol	r25
+	rol	r26
+	rol	r27
+	rol	r23
+	rol	r7
+	rol	r4
+	rol	r5
+	rol	r12
+	rol	r13
 	rol	r16
-	sub	r26, r16
-	sub	r26, r16
-	lsl	r13
+	rol	r17
+	rol	r18
+	clr	r19
+	rol	r19
+	mul	r2, r2
+	movw	r14, r0
+	mul	r3, r3
+	movw	r2, r0
+	mul	r21, r21
+	add	r29, r14
+	adc	r11, r15
+	adc	r24, r0
+	adc	r25, r1
+	adc	r2, r9
+	mul	r6, r6
+	movw	r14, r0
+	mul	r28, r28
+	add	r26, r2
+	adc	r27, r3
+	adc	r23, r0
+	adc	r7, r1
+	adc	r14, r9
+	mul	r22, r22
+	movw	r2, r0
+	mul	r10, r10
+	add	r4, r14
+	adc	r5, r15
+	adc	r12, r0
+	adc	r13, r1
+	adc	r2, r9
+	mul	r8, r8
+	add	r16, r2
+	adc	r17, r3
+	adc	r18, r0
+	adc	r19, r1
+	add	r4, r20
+	pop	r2
+	adc	r5, r2
+	pop	r2
+	adc	r12, r2
+	pop	r2
+	adc	r13, r2
+	pop	r2
+	adc	r16, r2
+	pop	r2
+	adc	r17, r2
+	pop	r2
+	adc	r18, r2
+	pop	r2
+	adc	r19, r2
 	clr	r2
 	rol	r2
-	sub	r13, r2
-	sub	r13, r2
-	lsl	r27
-	clr	r21
-	rol	r21
-	sub	r27, r21
-	sub	r27, r21
-	lsl	r22
-	clr	r5
-	rol	r5
-	sub	r22, r5
-	sub	r22, r5
-	subi	r16, 249
-	std	Z+15, r16
-	/* bytes 0 to 3 */
-	ldd	r16, Z+0
-	ldd	r17, Z+1
-	ldd	r28, Z+2
-	ldd	r29, Z+3
-	ldd	r12, Z+16
-	ldd	r6, Z+17
-	ldd	r10, Z+18
-	ldd	r11, Z+19
-	ldd	r14, Z+32
-	ldd	r15, Z+33
-	ldd	r18, Z+34
-	ldd	r19, Z+35
-	ldd	r4, Z+48
-	ldd	r23, Z+49
-	ldd	r8, Z+50
-	ldd	r9, Z+51
-	subi	r26, 14
-	sbci	r16, 0
-	sbci	r17, 0
-	sbci	r28, 0
-	sbci	r29, 0
-	sbc	r20, r20
-	clr	r7
-	mov	r3, r26
-	movw	r0, r16
-	movw	r24, r28
-	add	r26, r13
-	adc	r16, r12
-	adc	r17, r6
-	adc	r28, r10
-	adc	r29, r11
-	rol	r7
-	sub	r3, r13
-	sbc	r0, r12
-	sbc	r1, r6
-	sbc	r24, r10
-	sbc	r25, r11
-	rol	r7
-	mov	r6, r27
-	movw	r10, r14
-	movw	r12, r18
-	add	r27, r22
-	adc	r14, r4
-	adc	r15, r23
-	adc	r18, r8
-	adc	r19, r9
-	rol	r7
-	sub	r6, r22
-	sbc	r10, r4
-	sbc	r11, r23
-	sbc	r12, r8
-	sbc	r13, r9
-	rol	r7
-	mov	r4, r3
-	movw	r22, r0
-	movw	r8, r24
-	add	r3, r27
-	adc	r0, r14
-	adc	r1, r15
-	adc	r24, r18
-	adc	r25, r19
-	rol	r7
-	sub	r4, r27
-	sbc	r22, r14
-	sbc	r23, r15
-	sbc	r8, r18
-	sbc	r9, r19
-	rol	r7
-	mov	r27, r26
-	movw	r14, r16
-	movw	r18, r28
-	add	r26, r6
-	adc	r16, r10
-	adc	r17, r11
-	adc	r28, r12
-	adc	r29, r13
-	rol	r7
-	sub	r27, r6
-	sbc	r14, r10
-	sbc	r15, r11
-	sbc	r18, r12
-	sbc	r19, r13
-	rol	r7
-	std	Z+0, r22
-	std	Z+1, r23
-	std	Z+2, r8
-	std	Z+3, r9
-	std	Z+16, r0
-	std	Z+17, r1
-	std	Z+18, r24
-	std	Z+19, r25
-	std	Z+32, r14
-	std	Z+33, r15
-	std	Z+34, r18
-	std	Z+35, r19
-	std	Z+48, r16
-	std	Z+49, r17
-	std	Z+50, r28
-	std	Z+51, r29
-	/* bytes 4 to 7 */
-	ldd	r24, Z+4
-	ldd	r25, Z+5
-	ldd	r28, Z+6
-	ldd	r29, Z+7
-	ldd	r19, Z+20
-	ldd	r8, Z+21
-	ldd	r9, Z+22
-	ldd	r18, Z+23
-	ldd	r22, Z+36
-	ldd	r23, Z+37
-	ldd	r0, Z+38
-	ldd	r1, Z+39
-	ldd	r14, Z+52
-	ldd	r10, Z+53
-	ldd	r6, Z+54
-	ldd	r15, Z+55
-	lsl	r20
-	sbci	r24, 0
-	sbci	r25, 0
-	sbci	r28, 0
-	sbci	r29, 0
-	sbc	r20, r20
-	lsl	r7
-	movw	r12, r24
-	movw	r16, r28
-	adc	r24, r19
-	adc	r25, r8
-	adc	r28, r9
-	adc	r29, r18
-	rol	r7
-	sbc	r12, r19
-	sbc	r13, r8
-	sbc	r16, r9
-	sbc	r17, r18
-	rol	r7
-	movw	r8, r22
-	movw	r18, r0
-	adc	r22, r14
-	adc	r23, r10
-	adc	r0, r6
-	adc	r1, r15
-	rol	r7
-	sbc	r8, r14
-	sbc	r9, r10
-	sbc	r18, r6
-	sbc	r19, r15
-	rol	r7
-	movw	r10, r12
-	movw	r14, r16
-	adc	r12, r22
-	adc	r13, r23
-	adc	r16, r0
-	adc	r17, r1
-	rol	r7
-	sbc	r10, r22
-	sbc	r11, r23
-	sbc	r14, r0
-	sbc	r15, r1
-	rol	r7
-	movw	r22, r24
-	movw	r0, r28
-	adc	r24, r8
-	adc	r25, r9
-	adc	r28, r18
-	adc	r29, r19
-	rol	r7
-	sbc	r22, r8
-	sbc	r23, r9
-	sbc	r0, r18
-	sbc	r1, r19
-	rol	r7
-	std	Z+4, r10
-	std	Z+5, r11
-	std	Z+6, r14
-	std	Z+7, r15
-	std	Z+20, r12
-	std	Z+21, r13
-	std	Z+22, r16
-	std	Z+23, r17
-	std	Z+36, r22
-	std	Z+37, r23
-	std	Z+38, r0
-	std	Z+39, r1
-	std	Z+52, r24
-	std	Z+53, r25
-	std	Z+54, r28
-	std	Z+55, r29
-	/* bytes 8 to 11 */
-	ldd	r24, Z+8
-	ldd	r25, Z+9
-	ldd	r16, Z+10
-	ldd	r17, Z+11
-	ldd	r19, Z+24
-	ldd	r12, Z+25
-	ldd	r18, Z+26
-	ldd	r13, Z+27
-	ldd	r28, Z+40
-	ldd	r29, Z+41
-	ldd	r10, Z+42
-	ldd	r11, Z+43
-	ldd	r15, Z+56
-	ldd	r22, Z+57
-	ldd	r14, Z+58
-	ldd	r23, Z+59
-	lsl	r20
-	sbci	r24, 0
-	sbci	r25, 0
-	sbci	r16, 0
-	sbci	r17, 0
-	sbc	r6, r6
-	lsl	r7
-	movw	r0, r24
-	movw	r8, r16
-	adc	r24, r19
-	adc	r25, r12
-	adc	r16, r18
-	adc	r17, r13
-	rol	r7
-	sbc	r0, r19
-	sbc	r1, r12
-	sbc	r8, r18
-	sbc	r9, r13
-	rol	r7
-	movw	r12, r28
-	movw	r18, r10
-	adc	r28, r15
-	adc	r29, r22
-	adc	r10, r14
-	adc	r11, r23
-	rol	r7
-	sbc	r12, r15
-	sbc	r13, r22
-	sbc	r18, r14
-	sbc	r19, r23
-	rol	r7
-	movw	r14, r0
-	movw	r22, r8
-	adc	r0, r28
-	adc	r1, r29
-	adc	r8, r10
-	adc	r9, r11
-	rol	r7
-	sbc	r14, r28
-	sbc	r15, r29
-	sbc	r22, r10
-	sbc	r23, r11
-	rol	r7
-	movw	r10, r24
-	movw	r28, r16
+	/* S = T0 + T1, U = S + T1 */
+	add	r29, r4
+	adc	r11, r5
 	adc	r24, r12
 	adc	r25, r13
-	adc	r16, r18
-	adc	r17, r19
-	rol	r7
-	sbc	r10, r12
-	sbc	r11, r13
-	sbc	r28, r18
-	sbc	r29, r19
-	rol	r7
-	std	Z+8, r14
-	std	Z+9, r15
-	std	Z+10, r22
-	std	Z+11, r23
-	std	Z+24, r0
-	std	Z+25, r1
-	std	Z+26, r8
-	std	Z+27, r9
-	std	Z+40, r10
-	std	Z+41, r11
-	std	Z+42, r28
-	std	Z+43, r29
-	std	Z+56, r24
-	std	Z+57, r25
-	std	Z+58, r16
-	std	Z+59, r17
-	/* bytes 12 to 15 */
-	ldd	r16, Z+12
-	ldd	r17, Z+13
-	ldd	r18, Z+14
-	ldd	r8, Z+28
-	ldd	r9, Z+29
-	ldd	r10, Z+30
-	ldd	r12, Z+44
-	ldd	r13, Z+45
-	ldd	r20, Z+46
-	ldd	r11, Z+60
-	ldd	r14, Z+61
-	ldd	r15, Z+62
-	ldd	r19, Z+15
-	lsl	r6
-	sbci	r16, 0
-	sbci	r17, 0
-	sbci	r18, 0
-	sbci	r19, 0
-	lsl	r7
-	movw	r22, r16
-	movw	r24, r18
-	adc	r16, r8
-	adc	r17, r9
-	adc	r18, r10
-	adc	r19, r2
-	rol	r7
-	sbc	r22, r8
-	sbc	r23, r9
-	sbc	r24, r10
-	sbc	r25, r2
-	rol	r7
-	movw	r8, r12
-	movw	r28, r20
-	adc	r12, r11
+	adc	r26, r16
+	adc	r27, r17
+	adc	r23, r18
+	adc	r7, r19
+	mov	r3, r2
+	adc	r3, r9
+	add	r4, r29
+	adc	r5, r11
+	adc	r12, r24
+	adc	r13, r25
+	adc	r16, r26
+	adc	r17, r27
+	adc	r18, r23
+	adc	r19, r7
+	adc	r2, r3
+	push	r2
+	push	r19
+	push	r18
+	push	r17
+	push	r16
+	push	r13
+	push	r12
+	push	r5
+	push	r4
+	push	r3
+	push	r7
+	push	r23
+	push	r27
+	push	r26
+	/* D = (a0 - a1)^2 */
+	ldd	r26, Z+0
+	ldd	r7, Z+1
+	ldd	r27, Z+2
+	ldd	r5, Z+8
+	sub	r26, r5
+	ldd	r5, Z+9
+	sbc	r7, r5
+	ldd	r5, Z+10
+	sbc	r27, r5
+	ldd	r5, Z+11
+	sbc	r28, r5
+	ldd	r5, Z+12
+	sbc	r6, r5
+	ldd	r5, Z+13
+	sbc	r10, r5
+	ldd	r5, Z+14
+	sbc	r22, r5
+	ldd	r5, Z+15
+	sbc	r8, r5
+	sbc	r5, r5
+	eor	r26, r5
+	eor	r7, r5
+	eor	r27, r5
+	eor	r28, r5
+	eor	r6, r5
+	eor	r10, r5
+	eor	r22, r5
+	eor	r8, r5
+	sub	r26, r5
+	sbc	r7, r5
+	sbc	r27, r5
+	sbc	r28, r5
+	sbc	r6, r5
+	sbc	r10, r5
+	sbc	r22, r5
+	sbc	r8, r5
+	mul	r26, r27
+	movw	r4, r0
+	mul	r26, r7
+	movw	r30, r0
+	mul	r26, r28
+	movw	r2, r0
+	mul	r26, r10
+	movw	r20, r0
+	mul	r7, r6
+	movw	r14, r0
+	mul	r26, r6
+	add	r31, r4
+	adc	r2, r5
+	adc	r3, r0
+	adc	r20, r1
+	adc	r15, r9
+	mul	r26, r22
+	movw	r4, r0
+	mul	r7, r27
+	add	r2, r0
+	adc	r3, r1
+	adc	r20, r14
+	adc	r21, r15
+	adc	r5, r9
+	mul	r26, r8
+	movw	r18, r0
+	mul	r7, r28
+	add	r3, r0
+	adc	r20, r1
+	adc	r21, r4
+	adc	r18, r5
+	adc	r19, r9
+	mul	r7, r10
+	movw	r4, r0
+	clr	r23
+	mul	r7, r8
+	add	r21, r4
+	adc	r18, r5
+	adc	r19, r0
+	adc	r23, r1
+	mul	r7, r22
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r9
+	mul	r27, r6
+	movw	r14, r0
+	mul	r27, r28
+	add	r20, r0
+	adc	r21, r1
+	adc	r15, r9
+	mul	r27, r8
+	movw	r4, r0
+	mul	r27, r22
+	add	r21, r14
+	adc	r18, r15
+	adc	r19, r0
+	adc	r23, r1
+	adc	r5, r9
+	mul	r28, r8
+	movw	r12, r0
+	mul	r27, r10
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r4
+	adc	r12, r5
+	adc	r13, r9
+	mul	r28, r22
+	movw	r4, r0
+	mul	r28, r10
+	add	r19, r0
+	adc	r23, r1
+	adc	r5, r9
+	mul	r28, r6
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r4
+	adc	r12, r5
+	adc	r13, r9
+	mul	r6, r8
+	movw	r14, r0
+	mul	r6, r22
+	add	r12, r0
+	adc	r13, r1
+	adc	r15, r9
+	mul	r10, r8
+	movw	r4, r0
+	mul	r6, r10
+	add	r23, r0
+	adc	r12, r1
 	adc	r13, r14
-	adc	r20, r15
-	adc	r21, r5
-	rol	r7
-	sbc	r8, r11
-	sbc	r9, r14
-	sbc	r28, r15
-	sbc	r29, r5
-	rol	r7
-	movw	r10, r22
-	movw	r14, r24
-	adc	r22, r12
-	adc	r23, r13
-	adc	r24, r20
-	adc	r25, r21
-	rol	r7
-	sbc	r10, r12
-	sbc	r11, r13
-	sbc	r14, r20
-	sbc	r15, r21
-	rol	r7
-	movw	r12, r16
-	movw	r20, r18
-	adc	r16, r8
-	adc	r17, r9
-	adc	r18, r28
-	adc	r19, r29
-	rol	r7
-	sbc	r12, r8
-	sbc	r13, r9
-	sbc	r20, r28
-	sbc	r21, r29
-	lsr	r4
-	add	r15, r4
-	lsr	r3
-	add	r25, r3
-	lsr	r27
-	add	r21, r27
-	lsr	r26
-	add	r19, r26
-	std	Z+12, r10
-	std	Z+13, r11
-	std	Z+14, r14
-	std	Z+15, r15
-	std	Z+28, r22
-	std	Z+29, r23
-	std	Z+30, r24
-	std	Z+31, r25
-	std	Z+44, r12
-	std	Z+45, r13
-	std	Z+46, r20
-	std	Z+47, r21
-	std	Z+60, r16
-	std	Z+61, r17
-	std	Z+62, r18
-	std	Z+63, r19
+	adc	r4, r15
+	adc	r5, r9
+	mul	r10, r22
+	add	r13, r0
+	adc	r4, r1
+	adc	r5, r9
+	clr	r16
+	mul	r22, r8
+	add	r5, r0
+	adc	r16, r1
+	lsl	r30
+	rol	r31
+	rol	r2
+	rol	r3
+	rol	r20
+	rol	r21
+	rol	r18
+	rol	r19
+	rol	r23
+	rol	r12
+	rol	r13
+	rol	r4
+	rol	r5
+	rol	r16
+	clr	r17
+	rol	r17
+	mul	r26, r26
+	movw	r14, r0
+	mul	r27, r27
+	movw	r26, r0
+	mul	r7, r7
+	add	r30, r15
+	adc	r31, r0
+	adc	r2, r1
+	adc	r26, r9
+	mul	r6, r6
+	movw	r6, r0
+	mul	r28, r28
+	add	r3, r26
+	adc	r20, r27
+	adc	r21, r0
+	adc	r18, r1
+	adc	r6, r9
+	mul	r22, r22
+	movw	r26, r0
+	mul	r10, r10
+	add	r19, r6
+	adc	r23, r7
+	adc	r12, r0
+	adc	r13, r1
+	adc	r26, r9
+	mul	r8, r8
+	add	r4, r26
+	adc	r5, r27
+	adc	r16, r0
+	adc	r17, r1
+	/* S - D0, U - 2 D1 */
+	pop	r6
+	pop	r7
+	pop	r8
+	pop	r10
+	pop	r15
+	sub	r29, r14
+	sbc	r11, r30
+	sbc	r24, r31
+	sbc	r25, r2
+	sbc	r6, r3
+	sbc	r7, r20
+	sbc	r8, r21
+	sbc	r10, r18
+	sbc	r15, r9
+	pop	r2
+	pop	r3
+	pop	r14
+	pop	r18
+	pop	r20
+	pop	r21
+	pop	r22
+	pop	r28
+	pop	r26
+	sub	r2, r19
+	sbc	r3, r23
+	sbc	r14, r12
+	sbc	r18, r13
+	sbc	r20, r4
+	sbc	r21, r5
+	sbc	r22, r16
+	sbc	r28, r17
+	sbc	r26, r9
+	sub	r2, r19
+	sbc	r3, r23
+	sbc	r14, r12
+	sbc	r18, r13
+	sbc	r20, r4
+	sbc	r21, r5
+	sbc	r22, r16
+	sbc	r28, r17
+	sbc	r26, r9
+	/* fold */
+	sec
+	sbc	r8, r9
+	sbc	r10, r9
+	sbc	r15, r9
+	lsl	r10
+	rol	r15
+	sbc	r4, r4
+	lsr	r10
+	add	r2, r15
+	adc	r3, r4
+	adc	r14, r4
+	adc	r18, r4
+	adc	r20, r4
+	adc	r21, r4
+	adc	r22, r4
+	adc	r28, r4
+	adc	r26, r4
+	mov	r4, r26
+	lsl	r4
+	sbc	r4, r4
+	add	r29, r26
+	adc	r11, r4
+	adc	r24, r4
+	adc	r25, r4
+	adc	r6, r4
+	adc	r7, r4
+	inc	r4
+	adc	r8, r4
+	adc	r10, r9
+	pop	r27
+	pop	r26
 	/* return */
 	ret
-	.size	kummer__fe_hadamard_pmmm_lazy, . - kummer__fe_hadamard_pmmm_lazy
+	.size	kummer__fe_square_core, . - kummer__fe_square_core
 
-/* kummer__fe_select_square_times_561
- * 561 * (b if a else c)^2
- * in: Bit in r24, <= 1
- * in: Fe at r29:r28, < 2^128
+/* kummer__fe_square
+ * a * a
  * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
+ * out: Fe at r27:r26, < 2^127 + 2^113
  */
-	.section .text.kummer__fe_select_square_times_561,"ax",@progbits
+	.section .text.kummer__fe_square,"ax",@progbits
 	.balign	2
-	.global	kummer__fe_select_square_times_561
-	.type	kummer__fe_select_square_times_561, @function
-kummer__fe_select_square_times_561:
-	/* select, into the result's place */
-	neg	r24
-	ldd	r2, Y+0
-	ldd	r3, Z+0
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+1
-	ldd	r3, Z+1
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+2
-	ldd	r3, Z+2
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+3
-	ldd	r3, Z+3
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+4
-	ldd	r3, Z+4
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+5
-	ldd	r3, Z+5
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+6
-	ldd	r3, Z+6
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+7
-	ldd	r3, Z+7
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+8
-	ldd	r4, Z+8
-	eor	r2, r4
-	and	r2, r24
-	eor	r4, r2
-	st	X+, r4
-	ldd	r2, Y+9
-	ldd	r5, Z+9
-	eor	r2, r5
-	and	r2, r24
-	eor	r5, r2
-	st	X+, r5
-	ldd	r2, Y+10
-	ldd	r7, Z+10
-	eor	r2, r7
-	and	r2, r24
-	eor	r7, r2
-	st	X+, r7
-	ldd	r2, Y+11
-	ldd	r16, Z+11
-	eor	r2, r16
-	and	r2, r24
-	eor	r16, r2
-	st	X+, r16
-	ldd	r2, Y+12
-	ldd	r12, Z+12
-	eor	r2, r12
-	and	r2, r24
-	eor	r12, r2
-	st	X+, r12
-	ldd	r2, Y+13
-	ldd	r3, Z+13
-	eor	r2, r3
-	and	r2, r24
-	eor	r3, r2
-	st	X+, r3
-	ldd	r2, Y+14
-	ldd	r17, Z+14
-	eor	r2, r17
-	and	r2, r24
-	eor	r17, r2
-	st	X+, r17
-	ldd	r2, Y+15
-	ldd	r13, Z+15
-	eor	r2, r13
-	and	r2, r24
-	eor	r13, r2
-	st	X+, r13
-	sbiw	r26, 16
-	movw	r30, r26
-	mov	r2, r3
+	.global	kummer__fe_square
+	.type	kummer__fe_square, @function
+kummer__fe_square:
+	ldd	r2, Z+8
+	ldd	r4, Z+9
+	ldd	r3, Z+10
+	ldd	r17, Z+11
+	ldd	r5, Z+12
+	ldd	r8, Z+13
+	ldd	r10, Z+14
+	ldd	r16, Z+15
 	call	kummer__fe_square_core
-	/* times 3 */
-	ldi	r22, 3
-	mul	r18, r22
-	movw	r14, r0
-	mul	r9, r22
-	mov	r3, r0
-	add	r14, r1
-	clr	r7
-	adc	r15, r7
-	lsl	r14
-	rol	r15
-	lsr	r14
-	mul	r5, r22
-	movw	r24, r0
-	mul	r4, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r12, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r23, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r10, r22
-	movw	r20, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r20, r1
-	adc	r21, r7
-	mul	r2, r22
-	movw	r18, r0
-	mul	r11, r22
-	add	r21, r0
-	adc	r18, r1
-	adc	r19, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r6, r22
-	add	r19, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r3, r9
-	adc	r14, r7
-	/* times 187 */
-	ldi	r22, 187
-	mul	r14, r22
-	movw	r10, r0
-	mul	r3, r22
-	mov	r2, r0
-	add	r10, r1
-	adc	r11, r7
-	lsl	r10
-	rol	r11
-	lsr	r10
-	mul	r24, r22
-	movw	r28, r0
-	mul	r15, r22
-	add	r11, r0
-	adc	r28, r1
-	adc	r29, r7
-	mul	r4, r22
-	movw	r14, r0
-	mul	r25, r22
-	add	r29, r0
-	adc	r14, r1
-	adc	r15, r7
-	mul	r12, r22
-	movw	r24, r0
-	mul	r5, r22
-	add	r15, r0
-	adc	r24, r1
-	adc	r25, r7
-	mul	r16, r22
-	movw	r4, r0
-	mul	r13, r22
-	add	r25, r0
-	adc	r4, r1
-	adc	r5, r7
-	mul	r20, r22
-	movw	r12, r0
-	mul	r17, r22
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r7
-	mul	r18, r22
-	movw	r16, r0
-	mul	r21, r22
-	add	r13, r0
-	adc	r16, r1
-	adc	r17, r7
-	mul	r8, r22
-	movw	r8, r0
-	mul	r19, r22
-	add	r17, r0
-	adc	r8, r1
-	adc	r9, r7
-	add	r2, r9
-	adc	r10, r7
 	/* store */
-	st	X+, r11
+	st	X+, r2
+	st	X+, r3
+	st	X+, r14
+	st	X+, r18
+	st	X+, r20
+	st	X+, r21
+	st	X+, r22
 	st	X+, r28
 	st	X+, r29
-	st	X+, r14
-	st	X+, r15
+	st	X+, r11
 	st	X+, r24
 	st	X+, r25
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r16
-	st	X+, r17
+	st	X+, r6
+	st	X+, r7
 	st	X+, r8
-	st	X+, r2
 	st	X+, r10
 	/* return */
 	ret
-	.size	kummer__fe_select_square_times_561, . - kummer__fe_select_square_times_561
+	.size	kummer__fe_square, . - kummer__fe_square
+
+/* kummer__fe_subtract
+ * a - b
+ * in: Fe at r31:r30, < 2^128
+ * in: Fe at r29:r28, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^122 - 2^120
+ */
+	.section .text.kummer__fe_subtract,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_subtract
+	.type	kummer__fe_subtract, @function
+kummer__fe_subtract:
+	/* take the arguments */
+	clr	r2
+	ldd	r3, Z+15
+	ldi	r16, 126
+	add	r16, r3
+	ldi	r17, 1
+	adc	r17, r2
+	ldd	r3, Y+15
+	sub	r16, r3
+	sbc	r17, r2
+	mov	r3, r16
+	add	r3, r3
+	adc	r17, r17
+	andi	r16, 127
+	ldi	r18, 2
+	add	r18, r16
+	subi	r17, 3
+	sbc	r3, r3
+	ldd	r4, Z+0
+	add	r4, r17
+	ldd	r5, Z+1
+	adc	r5, r3
+	ldd	r6, Z+2
+	adc	r6, r3
+	ldd	r7, Z+3
+	adc	r7, r3
+	ldd	r8, Z+4
+	adc	r8, r3
+	ldd	r9, Z+5
+	adc	r9, r3
+	ldd	r10, Z+6
+	adc	r10, r3
+	ldd	r11, Z+7
+	adc	r11, r3
+	ldd	r12, Z+8
+	adc	r12, r3
+	ldd	r13, Z+9
+	adc	r13, r3
+	ldd	r14, Z+10
+	adc	r14, r3
+	ldd	r15, Z+11
+	adc	r15, r3
+	ldd	r16, Z+12
+	adc	r16, r3
+	ldd	r17, Z+13
+	adc	r17, r3
+	ldd	r19, Z+14
+	adc	r19, r3
+	adc	r18, r3
+	ldd	r3, Y+0
+	sub	r4, r3
+	st	X+, r4
+	ldd	r3, Y+1
+	sbc	r5, r3
+	st	X+, r5
+	ldd	r3, Y+2
+	sbc	r6, r3
+	st	X+, r6
+	ldd	r3, Y+3
+	sbc	r7, r3
+	st	X+, r7
+	ldd	r3, Y+4
+	sbc	r8, r3
+	st	X+, r8
+	ldd	r3, Y+5
+	sbc	r9, r3
+	st	X+, r9
+	ldd	r3, Y+6
+	sbc	r10, r3
+	st	X+, r10
+	ldd	r3, Y+7
+	sbc	r11, r3
+	st	X+, r11
+	ldd	r3, Y+8
+	sbc	r12, r3
+	st	X+, r12
+	ldd	r3, Y+9
+	sbc	r13, r3
+	st	X+, r13
+	ldd	r3, Y+10
+	sbc	r14, r3
+	st	X+, r14
+	ldd	r3, Y+11
+	sbc	r15, r3
+	st	X+, r15
+	ldd	r3, Y+12
+	sbc	r16, r3
+	st	X+, r16
+	ldd	r3, Y+13
+	sbc	r17, r3
+	st	X+, r17
+	ldd	r3, Y+14
+	sbc	r19, r3
+	st	X+, r19
+	sbc	r18, r2
+	st	X+, r18
+	/* return */
+	ret
+	.size	kummer__fe_subtract, . - kummer__fe_subtract
+
+/* kummer__fe_add
+ * a + b
+ * in: Fe at r31:r30, < 2^128
+ * in: Fe at r29:r28, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^121
+ */
+	.section .text.kummer__fe_add,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_add
+	.type	kummer__fe_add, @function
+kummer__fe_add:
+	/* take the arguments */
+	clr	r2
+	ldd	r16, Z+15
+	ldd	r3, Y+15
+	add	r16, r3
+	clr	r3
+	rol	r3
+	mov	r4, r16
+	add	r4, r4
+	adc	r3, r3
+	andi	r16, 127
+	ldd	r4, Z+0
+	add	r4, r3
+	ldd	r3, Z+1
+	adc	r3, r2
+	ldd	r5, Z+2
+	adc	r5, r2
+	ldd	r6, Z+3
+	adc	r6, r2
+	ldd	r7, Z+4
+	adc	r7, r2
+	ldd	r8, Z+5
+	adc	r8, r2
+	ldd	r9, Z+6
+	adc	r9, r2
+	ldd	r10, Z+7
+	adc	r10, r2
+	ldd	r11, Z+8
+	adc	r11, r2
+	ldd	r12, Z+9
+	adc	r12, r2
+	ldd	r13, Z+10
+	adc	r13, r2
+	ldd	r14, Z+11
+	adc	r14, r2
+	ldd	r15, Z+12
+	adc	r15, r2
+	ldd	r17, Z+13
+	adc	r17, r2
+	ldd	r18, Z+14
+	adc	r18, r2
+	adc	r16, r2
+	ldd	r19, Y+0
+	add	r4, r19
+	st	X+, r4
+	ldd	r4, Y+1
+	adc	r3, r4
+	st	X+, r3
+	ldd	r3, Y+2
+	adc	r5, r3
+	st	X+, r5
+	ldd	r3, Y+3
+	adc	r6, r3
+	st	X+, r6
+	ldd	r3, Y+4
+	adc	r7, r3
+	st	X+, r7
+	ldd	r3, Y+5
+	adc	r8, r3
+	st	X+, r8
+	ldd	r3, Y+6
+	adc	r9, r3
+	st	X+, r9
+	ldd	r3, Y+7
+	adc	r10, r3
+	st	X+, r10
+	ldd	r3, Y+8
+	adc	r11, r3
+	st	X+, r11
+	ldd	r3, Y+9
+	adc	r12, r3
+	st	X+, r12
+	ldd	r3, Y+10
+	adc	r13, r3
+	st	X+, r13
+	ldd	r3, Y+11
+	adc	r14, r3
+	st	X+, r14
+	ldd	r3, Y+12
+	adc	r15, r3
+	st	X+, r15
+	ldd	r3, Y+13
+	adc	r17, r3
+	st	X+, r17
+	ldd	r3, Y+14
+	adc	r18, r3
+	st	X+, r18
+	adc	r16, r2
+	st	X+, r16
+	/* return */
+	ret
+	.size	kummer__fe_add, . - kummer__fe_add
+
+/* kummer__bytes_with_bit_40_at_252
+ * replaces bit 252, in place
+ * in: Bytes[40] at r31:r30, < 2^320
+ * in: Bit in r24, <= 1
+ * out: Bytes[40] at r31:r30, < 2^320
+ */
+	.section .text.kummer__bytes_with_bit_40_at_252,"ax",@progbits
+	.balign	2
+	.global	kummer__bytes_with_bit_40_at_252
+	.type	kummer__bytes_with_bit_40_at_252, @function
+kummer__bytes_with_bit_40_at_252:
+	ldd	r16, Z+31
+	andi	r16, 239
+	swap	r24
+	andi	r24, 240
+	or	r16, r24
+	std	Z+31, r16
+	/* return */
+	ret
+	.size	kummer__bytes_with_bit_40_at_252, . - kummer__bytes_with_bit_40_at_252
+
+/* kummer__table_digit_6_14_3
+ * the comb's digit for a table and a row
+ * in: Bytes[40] at r29:r28, < 2^320
+ * in: Small in r24, <= 13
+ * in: Small in r22, <= 2
+ * out: Bytes[1] at r31:r30, <= 255
+ */
+	.section .text.kummer__table_digit_6_14_3,"ax",@progbits
+	.balign	2
+	.global	kummer__table_digit_6_14_3
+	.type	kummer__table_digit_6_14_3, @function
+kummer__table_digit_6_14_3:
+	/* take the arguments */
+	clr	r2
+	ldi	r16, 3
+	mul	r24, r16
+	add	r22, r0
+	clr	r3
+	adc	r3, r1
+	mov	r3, r22
+	lsr	r3
+	lsr	r3
+	lsr	r3
+	add	r28, r3
+	adc	r29, r2
+	mov	r16, r22
+	andi	r16, 1
+	ldi	r17, 1
+	add	r17, r16
+	mov	r16, r22
+	lsr	r16
+	andi	r16, 1
+	ldi	r18, 3
+	mul	r16, r18
+	ldi	r16, 1
+	add	r16, r0
+	mul	r17, r16
+	mov	r3, r0
+	lsr	r22
+	lsr	r22
+	andi	r22, 1
+	ldi	r16, 15
+	mul	r22, r16
+	ldi	r16, 1
+	add	r16, r0
+	mul	r3, r16
+	ldd	r3, Y+26
+	ldd	r16, Y+27
+	swap	r16
+	andi	r16, 240
+	lsl	r16
+	lsr	r3
+	lsr	r3
+	lsr	r3
+	or	r3, r16
+	and	r3, r0
+	ldi	r16, 255
+	add	r16, r3
+	clr	r16
+	rol	r16
+	subi	r16, 1
+	ldd	r3, Y+21
+	ldd	r4, Y+22
+	lsr	r4
+	clr	r4
+	ror	r4
+	lsr	r3
+	or	r3, r4
+	and	r3, r0
+	ldi	r17, 255
+	add	r17, r3
+	adc	r2, r2
+	ldd	r3, Y+15
+	ldd	r4, Y+16
+	lsl	r4
+	lsl	r3
+	clr	r3
+	rol	r3
+	or	r3, r4
+	and	r3, r0
+	ldi	r17, 255
+	add	r17, r3
+	adc	r2, r2
+	ldd	r17, Y+10
+	ldd	r3, Y+11
+	lsl	r3
+	lsl	r3
+	lsl	r3
+	swap	r17
+	andi	r17, 15
+	lsr	r17
+	or	r17, r3
+	and	r17, r0
+	ldi	r18, 255
+	add	r18, r17
+	adc	r2, r2
+	ldd	r3, Y+5
+	ldd	r17, Y+6
+	swap	r17
+	andi	r17, 240
+	lsl	r17
+	lsr	r3
+	lsr	r3
+	lsr	r3
+	or	r3, r17
+	and	r3, r0
+	ldi	r17, 255
+	add	r17, r3
+	adc	r2, r2
+	ldd	r3, Y+0
+	ldd	r4, Y+1
+	lsr	r4
+	clr	r4
+	ror	r4
+	lsr	r3
+	or	r3, r4
+	and	r3, r0
+	ldi	r17, 255
+	add	r17, r3
+	adc	r2, r2
+	andi	r16, 159
+	eor	r2, r16
+	std	Z+0, r2
+	/* return */
+	ret
+	.size	kummer__table_digit_6_14_3, . - kummer__table_digit_6_14_3
+
+/* kummer__table_725ef5da_scan
+ * a secret entry, by masks over the whole table
+ * in: Small in r24, <= 13
+ * in: Bytes[1] at r27:r26, <= 255
+ * out: Fe at r29:r28, <= 2^127 - 2
+ * out: Fe at r29:r28 + 16, <= 2^127 - 2
+ * out: Fe at r29:r28 + 32, <= 2^127 - 2
+ * out: Fe at r29:r28 + 48, <= 2^127 - 2
+ */
+	.section .text.kummer__table_725ef5da_scan,"ax",@progbits
+	.balign	2
+	.global	kummer__table_725ef5da_scan
+	.type	kummer__table_725ef5da_scan, @function
+kummer__table_725ef5da_scan:
+	/* take the arguments */
+	clr	r2
+	/* take the pointers */
+	ldi	r30, lo8(kummer__table_725ef5da + 0)
+	ldi	r31, hi8(kummer__table_725ef5da + 0)
+	ldi	r16, hh8(kummer__table_725ef5da + 0)
+#if FAR_FLASH
+	out	0x3b, r16
+#endif
+	ld	r16, X+
+	andi	r16, 31
+	ldi	r17, 8
+	mul	r24, r17
+	clr	r3
+#if FAR_FLASH
+	in	r3, 0x3b
+#endif
+	add	r30, r2
+	adc	r31, r0
+	adc	r3, r2
+#if FAR_FLASH
+	out	0x3b, r3
+#endif
+	ldi	r17, 4
+.Ltable_725ef5da_scan_loop1:
+	clr	r2
+	clr	r3
+	clr	r4
+	clr	r5
+	clr	r6
+	clr	r7
+	clr	r8
+	clr	r9
+	clr	r10
+	clr	r11
+	clr	r12
+	clr	r13
+	clr	r14
+	clr	r15
+	clr	r18
+	clr	r19
+	mov	r20, r16
+	ldi	r21, 8
+.Ltable_725ef5da_scan_loop2:
+	subi	r20, 1
+	sbc	r22, r22
+	elpm	r23, Z+
+	and	r23, r22
+	or	r2, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r3, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r4, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r5, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r6, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r7, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r8, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r9, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r10, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r11, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r12, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r13, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r14, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r15, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r18, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r19, r23
+	subi	r20, 1
+	sbc	r22, r22
+	elpm	r23, Z+
+	and	r23, r22
+	or	r2, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r3, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r4, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r5, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r6, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r7, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r8, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r9, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r10, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r11, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r12, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r13, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r14, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r15, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r18, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r19, r23
+	subi	r20, 1
+	sbc	r22, r22
+	elpm	r23, Z+
+	and	r23, r22
+	or	r2, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r3, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r4, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r5, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r6, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r7, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r8, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r9, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r10, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r11, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r12, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r13, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r14, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r15, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r18, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r19, r23
+	subi	r20, 1
+	sbc	r22, r22
+	elpm	r23, Z+
+	and	r23, r22
+	or	r2, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r3, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r4, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r5, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r6, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r7, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r8, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r9, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r10, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r11, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r12, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r13, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r14, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r15, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r18, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r19, r23
+	dec	r21
+	breq	.Ltable_725ef5da_scan_past2
+	rjmp	.Ltable_725ef5da_scan_loop2
+.Ltable_725ef5da_scan_past2:
+	st	Y+, r2
+	st	Y+, r3
+	st	Y+, r4
+	st	Y+, r5
+	st	Y+, r6
+	st	Y+, r7
+	st	Y+, r8
+	st	Y+, r9
+	st	Y+, r10
+	st	Y+, r11
+	st	Y+, r12
+	st	Y+, r13
+	st	Y+, r14
+	st	Y+, r15
+	st	Y+, r18
+	st	Y+, r19
+	dec	r17
+	breq	.Ltable_725ef5da_scan_past3
+	rjmp	.Ltable_725ef5da_scan_loop1
+.Ltable_725ef5da_scan_past3:
+	/* return */
+	ret
+	.size	kummer__table_725ef5da_scan, . - kummer__table_725ef5da_scan
+
+/* kummer__bytes_bit_at_1
+ * the bit at a public position
+ * in: Bytes[1] at r31:r30, <= 255
+ * in: Small in r24, <= 7
+ * out: Bit in r24, <= 1
+ */
+	.section .text.kummer__bytes_bit_at_1,"ax",@progbits
+	.balign	2
+	.global	kummer__bytes_bit_at_1
+	.type	kummer__bytes_bit_at_1, @function
+kummer__bytes_bit_at_1:
+	ldd	r16, Z+0
+	mov	r17, r24
+	andi	r17, 1
+	clr	r2
+	sub	r2, r17
+	mov	r3, r16
+	lsr	r3
+	eor	r3, r16
+	and	r3, r2
+	eor	r16, r3
+	mov	r17, r24
+	lsr	r17
+	andi	r17, 1
+	clr	r2
+	sub	r2, r17
+	mov	r3, r16
+	lsr	r3
+	lsr	r3
+	eor	r3, r16
+	and	r3, r2
+	eor	r16, r3
+	lsr	r24
+	lsr	r24
+	andi	r24, 1
+	clr	r2
+	sub	r2, r24
+	mov	r17, r16
+	swap	r17
+	andi	r17, 15
+	eor	r17, r16
+	and	r17, r2
+	eor	r16, r17
+	andi	r16, 1
+	mov	r24, r16
+	/* return */
+	ret
+	.size	kummer__bytes_bit_at_1, . - kummer__bytes_bit_at_1
+
+/* kummer__fe_negate
+ * -a
+ * in: Fe at r29:r28, < 2^128
+ * out: Fe at r31:r30, < 2^127 + 2^122 - 2^120
+ */
+	.section .text.kummer__fe_negate,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_negate
+	.type	kummer__fe_negate, @function
+kummer__fe_negate:
+	/* take the arguments */
+	clr	r2
+	ldd	r3, Y+15
+	ldi	r16, 126
+	sub	r16, r3
+	ldi	r17, 1
+	sbc	r17, r2
+	mov	r3, r16
+	add	r3, r3
+	adc	r17, r17
+	andi	r16, 127
+	ldi	r18, 2
+	add	r18, r16
+	subi	r17, 3
+	sbc	r3, r3
+	add	r18, r3
+	ldd	r4, Y+0
+	sub	r17, r4
+	std	Z+0, r17
+	ldd	r4, Y+1
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+1, r5
+	ldd	r4, Y+2
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+2, r5
+	ldd	r4, Y+3
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+3, r5
+	ldd	r4, Y+4
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+4, r5
+	ldd	r4, Y+5
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+5, r5
+	ldd	r4, Y+6
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+6, r5
+	ldd	r4, Y+7
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+7, r5
+	ldd	r4, Y+8
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+8, r5
+	ldd	r4, Y+9
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+9, r5
+	ldd	r4, Y+10
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+10, r5
+	ldd	r4, Y+11
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+11, r5
+	ldd	r4, Y+12
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+12, r5
+	ldd	r4, Y+13
+	mov	r5, r3
+	sbc	r5, r4
+	std	Z+13, r5
+	ldd	r4, Y+14
+	sbc	r3, r4
+	std	Z+14, r3
+	sbc	r18, r2
+	std	Z+15, r18
+	/* return */
+	ret
+	.size	kummer__fe_negate, . - kummer__fe_negate
+
+/* kummer__fe_select
+ * a if the bit is set, else b
+ * in: Bit in r24, <= 1
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r27:r26, < 2^128
+ * out: Fe at r31:r30, < 2^128
+ */
+	.section .text.kummer__fe_select,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_select
+	.type	kummer__fe_select, @function
+kummer__fe_select:
+	clr	r2
+	sub	r2, r24
+	ldd	r3, Y+0
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+0, r3
+	ldd	r3, Y+1
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+1, r3
+	ldd	r3, Y+2
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+2, r3
+	ldd	r3, Y+3
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+3, r3
+	ldd	r3, Y+4
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+4, r3
+	ldd	r3, Y+5
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+5, r3
+	ldd	r3, Y+6
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+6, r3
+	ldd	r3, Y+7
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+7, r3
+	ldd	r3, Y+8
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+8, r3
+	ldd	r3, Y+9
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+9, r3
+	ldd	r3, Y+10
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+10, r3
+	ldd	r3, Y+11
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+11, r3
+	ldd	r3, Y+12
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+12, r3
+	ldd	r3, Y+13
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+13, r3
+	ldd	r3, Y+14
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+14, r3
+	ldd	r3, Y+15
+	ld	r4, X+
+	eor	r3, r4
+	and	r3, r2
+	eor	r3, r4
+	std	Z+15, r3
+	/* return */
+	ret
+	.size	kummer__fe_select, . - kummer__fe_select
+
+/* kummer__fe_canonical
+ * a, fully reduced
+ * in: Fe at r29:r28, < 2^128
+ * out: Bytes[16] at r31:r30, <= 2^127 - 2
+ */
+	.section .text.kummer__fe_canonical,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_canonical
+	.type	kummer__fe_canonical, @function
+kummer__fe_canonical:
+	ldd	r16, Y+15
+	mov	r2, r16
+	lsl	r2
+	clr	r2
+	rol	r2
+	ldi	r17, 1
+	add	r17, r2
+	ldi	r18, 15
+.Lfe_canonical_loop1:
+	ld	r2, Y+
+	add	r2, r17
+	clr	r17
+	rol	r17
+	dec	r18
+	brne	.Lfe_canonical_loop1
+	add	r17, r16
+	clr	r2
+	rol	r2
+	add	r17, r17
+	adc	r2, r2
+	ldi	r17, 15
+.Lfe_canonical_loop2:
+	sbiw	r28, 15
+	ld	r3, Y+
+	add	r3, r2
+	clr	r2
+	rol	r2
+	st	Z+, r3
+	adiw	r28, 15
+	dec	r17
+	brne	.Lfe_canonical_loop2
+	add	r16, r2
+	andi	r16, 127
+	std	Z+0, r16
+	/* return */
+	ret
+	.size	kummer__fe_canonical, . - kummer__fe_canonical
+
+/* kummer__divsteps_batch
+ * the matrix of 14 divsteps
+ * in: Bytes[48] at r29:r28, < 2^384
+ * in: Bytes[16] at r31:r30, < 2^128
+ * out: Bytes[16] at r31:r30, < 2^128
+ */
+	.section .text.kummer__divsteps_batch,"ax",@progbits
+	.balign	2
+	.global	kummer__divsteps_batch
+	.type	kummer__divsteps_batch, @function
+kummer__divsteps_batch:
+	/* take the arguments */
+	clr	r2
+	ldd	r3, Y+0
+	ldd	r4, Y+1
+	ldd	r5, Y+24
+	ldd	r6, Y+25
+	ldd	r16, Z+14
+	ldd	r7, Z+15
+	ldi	r17, 1
+	clr	r8
+	clr	r9
+	clr	r10
+	clr	r11
+	clr	r12
+	ldi	r18, 1
+	clr	r13
+	ldi	r19, 14
+.Ldivsteps_batch_loop1:
+	/* subtract if g is odd and delta is positive; add if g is only odd */
+	mov	r20, r5
+	andi	r20, 1
+	clr	r14
+	sub	r14, r20
+	mov	r15, r7
+	add	r15, r15
+	sbc	r15, r15
+	and	r15, r14
+	mov	r20, r3
+	and	r20, r14
+	eor	r20, r15
+	mov	r21, r4
+	and	r21, r14
+	eor	r21, r15
+	mov	r22, r15
+	add	r22, r22
+	adc	r5, r20
+	adc	r6, r21
+	mov	r20, r5
+	and	r20, r15
+	mov	r21, r6
+	and	r21, r15
+	add	r3, r20
+	adc	r4, r21
+	mov	r20, r17
+	and	r20, r14
+	eor	r20, r15
+	mov	r21, r8
+	and	r21, r14
+	eor	r21, r15
+	mov	r22, r9
+	and	r22, r14
+	eor	r22, r15
+	and	r14, r10
+	eor	r14, r15
+	mov	r23, r15
+	add	r23, r23
+	adc	r11, r20
+	adc	r12, r21
+	adc	r18, r22
+	adc	r13, r14
+	mov	r14, r11
+	and	r14, r15
+	mov	r20, r12
+	and	r20, r15
+	mov	r21, r18
+	and	r21, r15
+	mov	r22, r13
+	and	r22, r15
+	add	r17, r14
+	adc	r8, r20
+	adc	r9, r21
+	adc	r10, r22
+	add	r17, r17
+	adc	r8, r8
+	adc	r9, r9
+	adc	r10, r10
+	lsr	r5
+	mov	r14, r6
+	lsr	r14
+	clr	r14
+	ror	r14
+	or	r5, r14
+	lsr	r6
+	eor	r16, r15
+	eor	r7, r15
+	subi	r16, 1
+	sbc	r7, r2
+	dec	r19
+	breq	.Ldivsteps_batch_past1
+	rjmp	.Ldivsteps_batch_loop1
+.Ldivsteps_batch_past1:
+	/* signs and magnitudes */
+	ldi	r19, 128
+	add	r19, r8
+	adc	r9, r2
+	adc	r10, r2
+	mov	r3, r8
+	add	r3, r3
+	sbc	r19, r19
+	eor	r17, r19
+	eor	r8, r19
+	mov	r20, r19
+	andi	r20, 1
+	add	r17, r20
+	andi	r19, 128
+	adc	r8, r19
+	mov	r3, r10
+	add	r3, r3
+	sbc	r19, r19
+	eor	r9, r19
+	eor	r10, r19
+	mov	r20, r19
+	andi	r20, 1
+	add	r9, r20
+	andi	r19, 128
+	adc	r10, r19
+	ldi	r19, 128
+	add	r19, r12
+	adc	r18, r2
+	adc	r13, r2
+	mov	r3, r12
+	add	r3, r3
+	sbc	r19, r19
+	eor	r11, r19
+	eor	r12, r19
+	mov	r20, r19
+	andi	r20, 1
+	add	r11, r20
+	andi	r19, 128
+	adc	r12, r19
+	mov	r3, r13
+	add	r3, r3
+	sbc	r19, r19
+	eor	r18, r19
+	eor	r13, r19
+	mov	r20, r19
+	andi	r20, 1
+	add	r18, r20
+	andi	r19, 128
+	adc	r13, r19
+	std	Z+0, r17
+	std	Z+1, r8
+	std	Z+2, r9
+	std	Z+3, r10
+	std	Z+4, r2
+	std	Z+5, r2
+	std	Z+6, r2
+	std	Z+7, r2
+	std	Z+8, r11
+	std	Z+9, r12
+	std	Z+10, r18
+	std	Z+11, r13
+	std	Z+12, r2
+	std	Z+13, r2
+	std	Z+14, r16
+	std	Z+15, r7
+	/* return */
+	ret
+	.size	kummer__divsteps_batch, . - kummer__divsteps_batch
+
+/* kummer__divsteps_transition
+ * a matrix of divsteps times a pair
+ * in: Bytes[48] at r29:r28, < 2^384
+ * in: Bytes[16] at r27:r26, < 2^128
+ * out: Bytes[48] at r31:r30, < 2^384
+ */
+	.section .text.kummer__divsteps_transition,"ax",@progbits
+	.balign	2
+	.global	kummer__divsteps_transition
+	.type	kummer__divsteps_transition, @function
+kummer__divsteps_transition:
+	/* take the arguments */
+	clr	r2
+	ldi	r16, 2
+.Ldivsteps_transition_loop1:
+	/* a row */
+	ld	r3, X+
+	ld	r4, X+
+	ld	r5, X+
+	ld	r6, X+
+	mov	r17, r4
+	andi	r17, 127
+	add	r4, r4
+	sbc	r4, r4
+	mov	r7, r3
+	and	r7, r4
+	mov	r18, r17
+	and	r18, r4
+	mov	r19, r6
+	andi	r19, 127
+	add	r6, r6
+	sbc	r6, r6
+	mov	r8, r5
+	and	r8, r6
+	mov	r9, r19
+	and	r9, r6
+	add	r7, r8
+	adc	r18, r9
+	ldd	r8, Y+0
+	eor	r8, r4
+	mul	r8, r17
+	add	r18, r0
+	clr	r9
+	adc	r9, r1
+	mul	r8, r3
+	add	r7, r0
+	adc	r18, r1
+	adc	r9, r2
+	ldd	r8, Y+24
+	eor	r8, r6
+	mul	r8, r19
+	add	r18, r0
+	adc	r9, r1
+	mul	r8, r5
+	add	r7, r0
+	adc	r18, r1
+	adc	r9, r2
+	ldd	r8, Y+1
+	eor	r8, r4
+	mul	r8, r17
+	add	r9, r0
+	clr	r10
+	adc	r10, r1
+	mul	r8, r3
+	add	r18, r0
+	adc	r9, r1
+	adc	r10, r2
+	ldd	r8, Y+25
+	eor	r8, r6
+	mul	r8, r19
+	add	r9, r0
+	adc	r10, r1
+	mul	r8, r5
+	add	r18, r0
+	adc	r9, r1
+	adc	r10, r2
+	clr	r8
+	sub	r8, r3
+	ldi	r20, 64
+	sbc	r20, r17
+	sub	r8, r5
+	sbc	r20, r19
+	andi	r20, 127
+	mov	r21, r18
+	andi	r21, 63
+	add	r21, r8
+	clr	r22
+	adc	r22, r20
+	andi	r22, 127
+	/* the sum, moved down */
+	swap	r18
+	andi	r18, 15
+	lsr	r18
+	lsr	r18
+	ldi	r20, 4
+	ldd	r8, Y+2
+	eor	r8, r4
+	mul	r8, r17
+	add	r10, r0
+	clr	r11
+	adc	r11, r1
+	mul	r8, r3
+	add	r9, r0
+	adc	r10, r1
+	adc	r11, r2
+	ldd	r8, Y+26
+	eor	r8, r6
+	mul	r8, r19
+	add	r10, r0
+	adc	r11, r1
+	mul	r8, r5
+	add	r9, r0
+	adc	r10, r1
+	adc	r11, r2
+	mul	r9, r20
+	add	r18, r0
+	clr	r8
+	adc	r8, r1
+	std	Z+0, r18
+	ldd	r9, Y+3
+	eor	r9, r4
+	mul	r9, r17
+	add	r11, r0
+	clr	r12
+	adc	r12, r1
+	mul	r9, r3
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	ldd	r9, Y+27
+	eor	r9, r6
+	mul	r9, r19
+	add	r11, r0
+	adc	r12, r1
+	mul	r9, r5
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	mul	r10, r20
+	add	r8, r0
+	clr	r9
+	adc	r9, r1
+	std	Z+1, r8
+	ldd	r8, Y+4
+	eor	r8, r4
+	mul	r8, r17
+	add	r12, r0
+	clr	r10
+	adc	r10, r1
+	mul	r8, r3
+	add	r11, r0
+	adc	r12, r1
+	adc	r10, r2
+	ldd	r8, Y+28
+	eor	r8, r6
+	mul	r8, r19
+	add	r12, r0
+	adc	r10, r1
+	mul	r8, r5
+	add	r11, r0
+	adc	r12, r1
+	adc	r10, r2
+	mul	r11, r20
+	add	r9, r0
+	clr	r8
+	adc	r8, r1
+	std	Z+2, r9
+	ldd	r9, Y+5
+	eor	r9, r4
+	mul	r9, r17
+	add	r10, r0
+	clr	r11
+	adc	r11, r1
+	mul	r9, r3
+	add	r12, r0
+	adc	r10, r1
+	adc	r11, r2
+	ldd	r9, Y+29
+	eor	r9, r6
+	mul	r9, r19
+	add	r10, r0
+	adc	r11, r1
+	mul	r9, r5
+	add	r12, r0
+	adc	r10, r1
+	adc	r11, r2
+	mul	r12, r20
+	add	r8, r0
+	clr	r9
+	adc	r9, r1
+	std	Z+3, r8
+	ldd	r8, Y+6
+	eor	r8, r4
+	mul	r8, r17
+	add	r11, r0
+	clr	r12
+	adc	r12, r1
+	mul	r8, r3
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	ldd	r8, Y+30
+	eor	r8, r6
+	mul	r8, r19
+	add	r11, r0
+	adc	r12, r1
+	mul	r8, r5
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	mul	r10, r20
+	add	r9, r0
+	clr	r8
+	adc	r8, r1
+	std	Z+4, r9
+	ldd	r9, Y+7
+	eor	r9, r4
+	mul	r9, r17
+	add	r12, r0
+	clr	r10
+	adc	r10, r1
+	mul	r9, r3
+	add	r11, r0
+	adc	r12, r1
+	adc	r10, r2
+	ldd	r9, Y+31
+	eor	r9, r6
+	mul	r9, r19
+	add	r12, r0
+	adc	r10, r1
+	mul	r9, r5
+	add	r11, r0
+	adc	r12, r1
+	adc	r10, r2
+	mul	r11, r20
+	add	r8, r0
+	clr	r9
+	adc	r9, r1
+	std	Z+5, r8
+	ldd	r8, Y+8
+	eor	r8, r4
+	mul	r8, r17
+	add	r10, r0
+	clr	r11
+	adc	r11, r1
+	mul	r8, r3
+	add	r12, r0
+	adc	r10, r1
+	adc	r11, r2
+	ldd	r8, Y+32
+	eor	r8, r6
+	mul	r8, r19
+	add	r10, r0
+	adc	r11, r1
+	mul	r8, r5
+	add	r12, r0
+	adc	r10, r1
+	adc	r11, r2
+	mul	r12, r20
+	add	r9, r0
+	clr	r8
+	adc	r8, r1
+	std	Z+6, r9
+	ldd	r9, Y+9
+	eor	r9, r4
+	mul	r9, r17
+	add	r11, r0
+	clr	r12
+	adc	r12, r1
+	mul	r9, r3
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	ldd	r9, Y+33
+	eor	r9, r6
+	mul	r9, r19
+	add	r11, r0
+	adc	r12, r1
+	mul	r9, r5
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	mul	r10, r20
+	add	r8, r0
+	clr	r9
+	adc	r9, r1
+	std	Z+7, r8
+	ldd	r8, Y+10
+	eor	r8, r4
+	mul	r8, r17
+	add	r12, r0
+	clr	r10
+	adc	r10, r1
+	mul	r8, r3
+	add	r11, r0
+	adc	r12, r1
+	adc	r10, r2
+	ldd	r8, Y+34
+	eor	r8, r6
+	mul	r8, r19
+	add	r12, r0
+	adc	r10, r1
+	mul	r8, r5
+	add	r11, r0
+	adc	r12, r1
+	adc	r10, r2
+	mul	r11, r20
+	add	r9, r0
+	clr	r8
+	adc	r8, r1
+	std	Z+8, r9
+	ldd	r9, Y+11
+	eor	r9, r4
+	mul	r9, r17
+	add	r10, r0
+	clr	r11
+	adc	r11, r1
+	mul	r9, r3
+	add	r12, r0
+	adc	r10, r1
+	adc	r11, r2
+	ldd	r9, Y+35
+	eor	r9, r6
+	mul	r9, r19
+	add	r10, r0
+	adc	r11, r1
+	mul	r9, r5
+	add	r12, r0
+	adc	r10, r1
+	adc	r11, r2
+	mul	r12, r20
+	add	r8, r0
+	clr	r9
+	adc	r9, r1
+	std	Z+9, r8
+	ldd	r8, Y+12
+	eor	r8, r4
+	mul	r8, r17
+	add	r11, r0
+	clr	r12
+	adc	r12, r1
+	mul	r8, r3
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	ldd	r8, Y+36
+	eor	r8, r6
+	mul	r8, r19
+	add	r11, r0
+	adc	r12, r1
+	mul	r8, r5
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	mul	r10, r20
+	add	r9, r0
+	clr	r8
+	adc	r8, r1
+	std	Z+10, r9
+	ldd	r9, Y+13
+	eor	r9, r4
+	mul	r9, r17
+	add	r12, r0
+	clr	r10
+	adc	r10, r1
+	mul	r9, r3
+	add	r11, r0
+	adc	r12, r1
+	adc	r10, r2
+	ldd	r9, Y+37
+	eor	r9, r6
+	mul	r9, r19
+	add	r12, r0
+	adc	r10, r1
+	mul	r9, r5
+	add	r11, r0
+	adc	r12, r1
+	adc	r10, r2
+	mul	r11, r20
+	add	r8, r0
+	clr	r9
+	adc	r9, r1
+	std	Z+11, r8
+	ldd	r8, Y+14
+	eor	r8, r4
+	mul	r8, r17
+	add	r10, r0
+	clr	r11
+	adc	r11, r1
+	mul	r8, r3
+	add	r12, r0
+	adc	r10, r1
+	adc	r11, r2
+	ldd	r8, Y+38
+	eor	r8, r6
+	mul	r8, r19
+	add	r10, r0
+	adc	r11, r1
+	mul	r8, r5
+	add	r12, r0
+	adc	r10, r1
+	adc	r11, r2
+	mul	r12, r20
+	add	r9, r0
+	clr	r8
+	adc	r8, r1
+	std	Z+12, r9
+	ldd	r9, Y+15
+	eor	r9, r4
+	mul	r9, r17
+	add	r11, r0
+	clr	r12
+	adc	r12, r1
+	mul	r9, r3
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	ldd	r9, Y+39
+	eor	r9, r6
+	mul	r9, r19
+	add	r11, r0
+	adc	r12, r1
+	mul	r9, r5
+	add	r10, r0
+	adc	r11, r1
+	adc	r12, r2
+	mul	r10, r20
+	add	r8, r0
+	clr	r9
+	adc	r9, r1
+	std	Z+13, r8
+	ldd	r8, Y+16
+	eor	r8, r4
+	mul	r8, r17
+	add	r12, r0
+	clr	r4
+	adc	r4, r1
+	mul	r8, r3
+	add	r11, r0
+	adc	r12, r1
+	adc	r4, r2
+	ldd	r3, Y+40
+	eor	r3, r6
+	mul	r3, r19
+	add	r12, r0
+	adc	r4, r1
+	mul	r3, r5
+	add	r11, r0
+	adc	r12, r1
+	adc	r4, r2
+	mul	r11, r20
+	add	r9, r0
+	clr	r3
+	adc	r3, r1
+	mul	r12, r20
+	add	r3, r0
+	clr	r5
+	adc	r5, r1
+	mul	r4, r20
+	add	r5, r0
+	clr	r4
+	adc	r4, r1
+	add	r7, r7
+	adc	r21, r21
+	adc	r22, r22
+	add	r9, r7
+	adc	r3, r21
+	adc	r5, r22
+	std	Z+14, r9
+	std	Z+15, r3
+	std	Z+16, r5
+	std	Z+17, r2
+	std	Z+18, r2
+	std	Z+19, r2
+	std	Z+20, r2
+	std	Z+21, r2
+	std	Z+22, r2
+	std	Z+23, r2
+	adiw	r30, 24
+	adiw	r26, 4
+	dec	r16
+	breq	.Ldivsteps_transition_past1
+	rjmp	.Ldivsteps_transition_loop1
+.Ldivsteps_transition_past1:
+	/* return */
+	ret
+	.size	kummer__divsteps_transition, . - kummer__divsteps_transition
+
+/* kummer__bytes_bit_at_16
+ * the bit at a public position
+ * in: Bytes[16] at r31:r30, < 2^128
+ * in: Small in r24, <= 127
+ * out: Bit in r24, <= 1
+ */
+	.section .text.kummer__bytes_bit_at_16,"ax",@progbits
+	.balign	2
+	.global	kummer__bytes_bit_at_16
+	.type	kummer__bytes_bit_at_16, @function
+kummer__bytes_bit_at_16:
+	/* take the arguments */
+	clr	r2
+	mov	r3, r24
+	lsr	r3
+	lsr	r3
+	lsr	r3
+	add	r30, r3
+	adc	r31, r2
+	ldd	r16, Z+0
+	mov	r17, r24
+	andi	r17, 1
+	clr	r2
+	sub	r2, r17
+	mov	r3, r16
+	lsr	r3
+	eor	r3, r16
+	and	r3, r2
+	eor	r16, r3
+	mov	r17, r24
+	lsr	r17
+	andi	r17, 1
+	clr	r2
+	sub	r2, r17
+	mov	r3, r16
+	lsr	r3
+	lsr	r3
+	eor	r3, r16
+	and	r3, r2
+	eor	r16, r3
+	lsr	r24
+	lsr	r24
+	andi	r24, 1
+	clr	r2
+	sub	r2, r24
+	mov	r17, r16
+	swap	r17
+	andi	r17, 15
+	eor	r17, r16
+	and	r17, r2
+	eor	r16, r17
+	andi	r16, 1
+	mov	r24, r16
+	/* return */
+	ret
+	.size	kummer__bytes_bit_at_16, . - kummer__bytes_bit_at_16
+
+/* kummer__fe_from_bytes_16
+ * 16 bytes as an element
+ * in: Bytes[16] at r29:r28, < 2^128
+ * out: Fe at r31:r30, < 2^128
+ */
+	.section .text.kummer__fe_from_bytes_16,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_from_bytes_16
+	.type	kummer__fe_from_bytes_16, @function
+kummer__fe_from_bytes_16:
+	ldi	r16, 16
+.Lfe_from_bytes_16_loop1:
+	ld	r2, Y+
+	st	Z+, r2
+	dec	r16
+	brne	.Lfe_from_bytes_16_loop1
+	/* return */
+	ret
+	.size	kummer__fe_from_bytes_16, . - kummer__fe_from_bytes_16
+
+/* kummer__fe_mul_small
+ * a * b, for b below 2^15
+ * in: Fe at r29:r28, < 2^128
+ * in: Small in r25:r24, <= 32767
+ * out: Fe at r27:r26, < 2^127 + 2^113
+ */
+	.section .text.kummer__fe_mul_small,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_mul_small
+	.type	kummer__fe_mul_small, @function
+kummer__fe_mul_small:
+	/* the top four bytes, and what they carry to the bottom */
+	ldd	r2, Y+12
+	mul	r24, r2
+	movw	r4, r0
+	ldd	r3, Y+13
+	mul	r25, r3
+	movw	r6, r0
+	mul	r25, r2
+	add	r5, r0
+	adc	r6, r1
+	clr	r2
+	adc	r7, r2
+	mul	r24, r3
+	add	r5, r0
+	adc	r6, r1
+	adc	r7, r2
+	ldd	r3, Y+14
+	mul	r25, r3
+	movw	r8, r0
+	mul	r24, r3
+	add	r6, r0
+	adc	r7, r1
+	adc	r9, r2
+	ldd	r3, Y+15
+	mul	r25, r3
+	movw	r10, r0
+	add	r7, r8
+	adc	r10, r9
+	adc	r11, r2
+	mul	r24, r3
+	add	r7, r0
+	adc	r10, r1
+	adc	r11, r2
+	lsl	r7
+	rol	r10
+	rol	r11
+	lsr	r7
+	/* the rest, two bytes a turn */
+	ldi	r16, 6
+.Lfe_mul_small_loop1:
+	ld	r3, Y+
+	ld	r8, Y+
+	mul	r25, r3
+	movw	r12, r0
+	mul	r24, r3
+	add	r10, r0
+	adc	r11, r1
+	adc	r13, r2
+	st	X+, r10
+	mul	r25, r8
+	movw	r14, r0
+	add	r11, r12
+	adc	r14, r13
+	adc	r15, r2
+	mul	r24, r8
+	add	r11, r0
+	adc	r14, r1
+	adc	r15, r2
+	st	X+, r11
+	movw	r10, r14
+	dec	r16
+	brne	.Lfe_mul_small_loop1
+	add	r4, r10
+	adc	r5, r11
+	adc	r6, r2
+	adc	r7, r2
+	st	X+, r4
+	st	X+, r5
+	st	X+, r6
+	st	X+, r7
+	/* return */
+	ret
+	.size	kummer__fe_mul_small, . - kummer__fe_mul_small
 
 /* kummer__fe_hadamard_lazy
  * H(a, b, c, d)
@@ -8545,6 +4057,1436 @@ kummer__fe_hadamard_lazy:
 	ret
 	.size	kummer__fe_hadamard_lazy, . - kummer__fe_hadamard_lazy
 
+/* kummer__fe_hadamard
+ * H(a, b, c, d)
+ * in: Fe at r31:r30, < 2^128
+ * in: Fe at r31:r30 + 16, < 2^128
+ * in: Fe at r31:r30 + 32, < 2^128
+ * in: Fe at r31:r30 + 48, < 2^128
+ * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
+ */
+	.section .text.kummer__fe_hadamard,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_hadamard
+	.type	kummer__fe_hadamard, @function
+kummer__fe_hadamard:
+	/* move each top bit to the bottom */
+	clr	r2
+	ldi	r16, 4
+.Lfe_hadamard_loop1:
+	ldd	r17, Z+15
+	mov	r3, r17
+	lsl	r3
+	andi	r17, 127
+	std	Z+15, r17
+	ldi	r17, 8
+.Lfe_hadamard_loop2:
+	ldd	r3, Z+0
+	adc	r3, r2
+	st	Z+, r3
+	ldd	r3, Z+0
+	adc	r3, r2
+	st	Z+, r3
+	dec	r17
+	brne	.Lfe_hadamard_loop2
+	dec	r16
+	brne	.Lfe_hadamard_loop1
+	subi	r30, 64
+	sbci	r31, 0
+	jmp	kummer__fe_hadamard_lazy
+	.size	kummer__fe_hadamard, . - kummer__fe_hadamard
+
+/* kummer__bytes_is_zero_16
+ * whether every byte is 0
+ * in: Bytes[16] at r31:r30, < 2^128
+ * out: Bit in r24, <= 1
+ */
+	.section .text.kummer__bytes_is_zero_16,"ax",@progbits
+	.balign	2
+	.global	kummer__bytes_is_zero_16
+	.type	kummer__bytes_is_zero_16, @function
+kummer__bytes_is_zero_16:
+	clr	r16
+	ldi	r17, 16
+.Lbytes_is_zero_16_loop1:
+	ld	r2, Z+
+	or	r16, r2
+	dec	r17
+	brne	.Lbytes_is_zero_16_loop1
+	subi	r16, 1
+	clr	r24
+	rol	r24
+	/* return */
+	ret
+	.size	kummer__bytes_is_zero_16, . - kummer__bytes_is_zero_16
+
+/* kummer__bit_and
+ * a and b
+ * in: Bit in r24, <= 1
+ * in: Bit in r22, <= 1
+ * out: Bit in r24, <= 1
+ */
+	.section .text.kummer__bit_and,"ax",@progbits
+	.balign	2
+	.global	kummer__bit_and
+	.type	kummer__bit_and, @function
+kummer__bit_and:
+	and	r24, r22
+	/* return */
+	ret
+	.size	kummer__bit_and, . - kummer__bit_and
+
+/* kummer__bit_or
+ * a or b
+ * in: Bit in r24, <= 1
+ * in: Bit in r22, <= 1
+ * out: Bit in r24, <= 1
+ */
+	.section .text.kummer__bit_or,"ax",@progbits
+	.balign	2
+	.global	kummer__bit_or
+	.type	kummer__bit_or, @function
+kummer__bit_or:
+	or	r24, r22
+	/* return */
+	ret
+	.size	kummer__bit_or, . - kummer__bit_or
+
+/* kummer__bit_xor
+ * a xor b
+ * in: Bit in r24, <= 1
+ * in: Bit in r22, <= 1
+ * out: Bit in r24, <= 1
+ */
+	.section .text.kummer__bit_xor,"ax",@progbits
+	.balign	2
+	.global	kummer__bit_xor
+	.type	kummer__bit_xor, @function
+kummer__bit_xor:
+	eor	r24, r22
+	/* return */
+	ret
+	.size	kummer__bit_xor, . - kummer__bit_xor
+
+/* kummer__bytes_bit_at_32
+ * the bit at a public position
+ * in: Bytes[32] at r31:r30, < 2^256
+ * in: Small in r24, <= 255
+ * out: Bit in r24, <= 1
+ */
+	.section .text.kummer__bytes_bit_at_32,"ax",@progbits
+	.balign	2
+	.global	kummer__bytes_bit_at_32
+	.type	kummer__bytes_bit_at_32, @function
+kummer__bytes_bit_at_32:
+	/* take the arguments */
+	clr	r2
+	mov	r3, r24
+	lsr	r3
+	lsr	r3
+	lsr	r3
+	add	r30, r3
+	adc	r31, r2
+	ldd	r16, Z+0
+	mov	r17, r24
+	andi	r17, 1
+	clr	r2
+	sub	r2, r17
+	mov	r3, r16
+	lsr	r3
+	eor	r3, r16
+	and	r3, r2
+	eor	r16, r3
+	mov	r17, r24
+	lsr	r17
+	andi	r17, 1
+	clr	r2
+	sub	r2, r17
+	mov	r3, r16
+	lsr	r3
+	lsr	r3
+	eor	r3, r16
+	and	r3, r2
+	eor	r16, r3
+	lsr	r24
+	lsr	r24
+	andi	r24, 1
+	clr	r2
+	sub	r2, r24
+	mov	r17, r16
+	swap	r17
+	andi	r17, 15
+	eor	r17, r16
+	and	r17, r2
+	eor	r16, r17
+	andi	r16, 1
+	mov	r24, r16
+	/* return */
+	ret
+	.size	kummer__bytes_bit_at_32, . - kummer__bytes_bit_at_32
+
+/* kummer__fe_hadamard_pmmm_lazy
+ * H(a, -b, -c, -d)
+ * in: Fe at r31:r30, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 16, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 32, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 48, < 2^127 + 2^120
+ * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
+ */
+	.section .text.kummer__fe_hadamard_pmmm_lazy,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_hadamard_pmmm_lazy
+	.type	kummer__fe_hadamard_pmmm_lazy, @function
+kummer__fe_hadamard_pmmm_lazy:
+	/* take the tops */
+	ldd	r26, Z+15
+	ldd	r13, Z+31
+	ldd	r27, Z+47
+	ldd	r22, Z+63
+	lsl	r26
+	clr	r16
+	rol	r16
+	sub	r26, r16
+	sub	r26, r16
+	lsl	r13
+	clr	r2
+	rol	r2
+	sub	r13, r2
+	sub	r13, r2
+	lsl	r27
+	clr	r21
+	rol	r21
+	sub	r27, r21
+	sub	r27, r21
+	lsl	r22
+	clr	r5
+	rol	r5
+	sub	r22, r5
+	sub	r22, r5
+	subi	r16, 249
+	std	Z+15, r16
+	/* bytes 0 to 3 */
+	ldd	r16, Z+0
+	ldd	r17, Z+1
+	ldd	r28, Z+2
+	ldd	r29, Z+3
+	ldd	r12, Z+16
+	ldd	r6, Z+17
+	ldd	r10, Z+18
+	ldd	r11, Z+19
+	ldd	r14, Z+32
+	ldd	r15, Z+33
+	ldd	r18, Z+34
+	ldd	r19, Z+35
+	ldd	r4, Z+48
+	ldd	r23, Z+49
+	ldd	r8, Z+50
+	ldd	r9, Z+51
+	subi	r26, 14
+	sbci	r16, 0
+	sbci	r17, 0
+	sbci	r28, 0
+	sbci	r29, 0
+	sbc	r20, r20
+	clr	r7
+	mov	r3, r26
+	movw	r0, r16
+	movw	r24, r28
+	add	r26, r13
+	adc	r16, r12
+	adc	r17, r6
+	adc	r28, r10
+	adc	r29, r11
+	rol	r7
+	sub	r3, r13
+	sbc	r0, r12
+	sbc	r1, r6
+	sbc	r24, r10
+	sbc	r25, r11
+	rol	r7
+	mov	r6, r27
+	movw	r10, r14
+	movw	r12, r18
+	add	r27, r22
+	adc	r14, r4
+	adc	r15, r23
+	adc	r18, r8
+	adc	r19, r9
+	rol	r7
+	sub	r6, r22
+	sbc	r10, r4
+	sbc	r11, r23
+	sbc	r12, r8
+	sbc	r13, r9
+	rol	r7
+	mov	r4, r3
+	movw	r22, r0
+	movw	r8, r24
+	add	r3, r27
+	adc	r0, r14
+	adc	r1, r15
+	adc	r24, r18
+	adc	r25, r19
+	rol	r7
+	sub	r4, r27
+	sbc	r22, r14
+	sbc	r23, r15
+	sbc	r8, r18
+	sbc	r9, r19
+	rol	r7
+	mov	r27, r26
+	movw	r14, r16
+	movw	r18, r28
+	add	r26, r6
+	adc	r16, r10
+	adc	r17, r11
+	adc	r28, r12
+	adc	r29, r13
+	rol	r7
+	sub	r27, r6
+	sbc	r14, r10
+	sbc	r15, r11
+	sbc	r18, r12
+	sbc	r19, r13
+	rol	r7
+	std	Z+0, r22
+	std	Z+1, r23
+	std	Z+2, r8
+	std	Z+3, r9
+	std	Z+16, r0
+	std	Z+17, r1
+	std	Z+18, r24
+	std	Z+19, r25
+	std	Z+32, r14
+	std	Z+33, r15
+	std	Z+34, r18
+	std	Z+35, r19
+	std	Z+48, r16
+	std	Z+49, r17
+	std	Z+50, r28
+	std	Z+51, r29
+	/* bytes 4 to 7 */
+	ldd	r24, Z+4
+	ldd	r25, Z+5
+	ldd	r28, Z+6
+	ldd	r29, Z+7
+	ldd	r19, Z+20
+	ldd	r8, Z+21
+	ldd	r9, Z+22
+	ldd	r18, Z+23
+	ldd	r22, Z+36
+	ldd	r23, Z+37
+	ldd	r0, Z+38
+	ldd	r1, Z+39
+	ldd	r14, Z+52
+	ldd	r10, Z+53
+	ldd	r6, Z+54
+	ldd	r15, Z+55
+	lsl	r20
+	sbci	r24, 0
+	sbci	r25, 0
+	sbci	r28, 0
+	sbci	r29, 0
+	sbc	r20, r20
+	lsl	r7
+	movw	r12, r24
+	movw	r16, r28
+	adc	r24, r19
+	adc	r25, r8
+	adc	r28, r9
+	adc	r29, r18
+	rol	r7
+	sbc	r12, r19
+	sbc	r13, r8
+	sbc	r16, r9
+	sbc	r17, r18
+	rol	r7
+	movw	r8, r22
+	movw	r18, r0
+	adc	r22, r14
+	adc	r23, r10
+	adc	r0, r6
+	adc	r1, r15
+	rol	r7
+	sbc	r8, r14
+	sbc	r9, r10
+	sbc	r18, r6
+	sbc	r19, r15
+	rol	r7
+	movw	r10, r12
+	movw	r14, r16
+	adc	r12, r22
+	adc	r13, r23
+	adc	r16, r0
+	adc	r17, r1
+	rol	r7
+	sbc	r10, r22
+	sbc	r11, r23
+	sbc	r14, r0
+	sbc	r15, r1
+	rol	r7
+	movw	r22, r24
+	movw	r0, r28
+	adc	r24, r8
+	adc	r25, r9
+	adc	r28, r18
+	adc	r29, r19
+	rol	r7
+	sbc	r22, r8
+	sbc	r23, r9
+	sbc	r0, r18
+	sbc	r1, r19
+	rol	r7
+	std	Z+4, r10
+	std	Z+5, r11
+	std	Z+6, r14
+	std	Z+7, r15
+	std	Z+20, r12
+	std	Z+21, r13
+	std	Z+22, r16
+	std	Z+23, r17
+	std	Z+36, r22
+	std	Z+37, r23
+	std	Z+38, r0
+	std	Z+39, r1
+	std	Z+52, r24
+	std	Z+53, r25
+	std	Z+54, r28
+	std	Z+55, r29
+	/* bytes 8 to 11 */
+	ldd	r24, Z+8
+	ldd	r25, Z+9
+	ldd	r16, Z+10
+	ldd	r17, Z+11
+	ldd	r19, Z+24
+	ldd	r12, Z+25
+	ldd	r18, Z+26
+	ldd	r13, Z+27
+	ldd	r28, Z+40
+	ldd	r29, Z+41
+	ldd	r10, Z+42
+	ldd	r11, Z+43
+	ldd	r15, Z+56
+	ldd	r22, Z+57
+	ldd	r14, Z+58
+	ldd	r23, Z+59
+	lsl	r20
+	sbci	r24, 0
+	sbci	r25, 0
+	sbci	r16, 0
+	sbci	r17, 0
+	sbc	r6, r6
+	lsl	r7
+	movw	r0, r24
+	movw	r8, r16
+	adc	r24, r19
+	adc	r25, r12
+	adc	r16, r18
+	adc	r17, r13
+	rol	r7
+	sbc	r0, r19
+	sbc	r1, r12
+	sbc	r8, r18
+	sbc	r9, r13
+	rol	r7
+	movw	r12, r28
+	movw	r18, r10
+	adc	r28, r15
+	adc	r29, r22
+	adc	r10, r14
+	adc	r11, r23
+	rol	r7
+	sbc	r12, r15
+	sbc	r13, r22
+	sbc	r18, r14
+	sbc	r19, r23
+	rol	r7
+	movw	r14, r0
+	movw	r22, r8
+	adc	r0, r28
+	adc	r1, r29
+	adc	r8, r10
+	adc	r9, r11
+	rol	r7
+	sbc	r14, r28
+	sbc	r15, r29
+	sbc	r22, r10
+	sbc	r23, r11
+	rol	r7
+	movw	r10, r24
+	movw	r28, r16
+	adc	r24, r12
+	adc	r25, r13
+	adc	r16, r18
+	adc	r17, r19
+	rol	r7
+	sbc	r10, r12
+	sbc	r11, r13
+	sbc	r28, r18
+	sbc	r29, r19
+	rol	r7
+	std	Z+8, r14
+	std	Z+9, r15
+	std	Z+10, r22
+	std	Z+11, r23
+	std	Z+24, r0
+	std	Z+25, r1
+	std	Z+26, r8
+	std	Z+27, r9
+	std	Z+40, r10
+	std	Z+41, r11
+	std	Z+42, r28
+	std	Z+43, r29
+	std	Z+56, r24
+	std	Z+57, r25
+	std	Z+58, r16
+	std	Z+59, r17
+	/* bytes 12 to 15 */
+	ldd	r16, Z+12
+	ldd	r17, Z+13
+	ldd	r18, Z+14
+	ldd	r8, Z+28
+	ldd	r9, Z+29
+	ldd	r10, Z+30
+	ldd	r12, Z+44
+	ldd	r13, Z+45
+	ldd	r20, Z+46
+	ldd	r11, Z+60
+	ldd	r14, Z+61
+	ldd	r15, Z+62
+	ldd	r19, Z+15
+	lsl	r6
+	sbci	r16, 0
+	sbci	r17, 0
+	sbci	r18, 0
+	sbci	r19, 0
+	lsl	r7
+	movw	r22, r16
+	movw	r24, r18
+	adc	r16, r8
+	adc	r17, r9
+	adc	r18, r10
+	adc	r19, r2
+	rol	r7
+	sbc	r22, r8
+	sbc	r23, r9
+	sbc	r24, r10
+	sbc	r25, r2
+	rol	r7
+	movw	r8, r12
+	movw	r28, r20
+	adc	r12, r11
+	adc	r13, r14
+	adc	r20, r15
+	adc	r21, r5
+	rol	r7
+	sbc	r8, r11
+	sbc	r9, r14
+	sbc	r28, r15
+	sbc	r29, r5
+	rol	r7
+	movw	r10, r22
+	movw	r14, r24
+	adc	r22, r12
+	adc	r23, r13
+	adc	r24, r20
+	adc	r25, r21
+	rol	r7
+	sbc	r10, r12
+	sbc	r11, r13
+	sbc	r14, r20
+	sbc	r15, r21
+	rol	r7
+	movw	r12, r16
+	movw	r20, r18
+	adc	r16, r8
+	adc	r17, r9
+	adc	r18, r28
+	adc	r19, r29
+	rol	r7
+	sbc	r12, r8
+	sbc	r13, r9
+	sbc	r20, r28
+	sbc	r21, r29
+	lsr	r4
+	add	r15, r4
+	lsr	r3
+	add	r25, r3
+	lsr	r27
+	add	r21, r27
+	lsr	r26
+	add	r19, r26
+	std	Z+12, r10
+	std	Z+13, r11
+	std	Z+14, r14
+	std	Z+15, r15
+	std	Z+28, r22
+	std	Z+29, r23
+	std	Z+30, r24
+	std	Z+31, r25
+	std	Z+44, r12
+	std	Z+45, r13
+	std	Z+46, r20
+	std	Z+47, r21
+	std	Z+60, r16
+	std	Z+61, r17
+	std	Z+62, r18
+	std	Z+63, r19
+	/* return */
+	ret
+	.size	kummer__fe_hadamard_pmmm_lazy, . - kummer__fe_hadamard_pmmm_lazy
+
+/* kummer__fe_hadamard_pmmm
+ * H(a, -b, -c, -d)
+ * in: Fe at r31:r30, < 2^128
+ * in: Fe at r31:r30 + 16, < 2^128
+ * in: Fe at r31:r30 + 32, < 2^128
+ * in: Fe at r31:r30 + 48, < 2^128
+ * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
+ */
+	.section .text.kummer__fe_hadamard_pmmm,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_hadamard_pmmm
+	.type	kummer__fe_hadamard_pmmm, @function
+kummer__fe_hadamard_pmmm:
+	/* move each top bit to the bottom */
+	clr	r2
+	ldi	r16, 4
+.Lfe_hadamard_pmmm_loop1:
+	ldd	r17, Z+15
+	mov	r3, r17
+	lsl	r3
+	andi	r17, 127
+	std	Z+15, r17
+	ldi	r17, 8
+.Lfe_hadamard_pmmm_loop2:
+	ldd	r3, Z+0
+	adc	r3, r2
+	st	Z+, r3
+	ldd	r3, Z+0
+	adc	r3, r2
+	st	Z+, r3
+	dec	r17
+	brne	.Lfe_hadamard_pmmm_loop2
+	dec	r16
+	brne	.Lfe_hadamard_pmmm_loop1
+	subi	r30, 64
+	sbci	r31, 0
+	jmp	kummer__fe_hadamard_pmmm_lazy
+	.size	kummer__fe_hadamard_pmmm, . - kummer__fe_hadamard_pmmm
+
+/* kummer__fe_square_core_scale_2
+ * Multiplies what fe_square_core gave by 2 of the registers, into X.
+ */
+	.section .text.kummer__fe_square_core_scale_2,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_square_core_scale_2
+	.type	kummer__fe_square_core_scale_2, @function
+kummer__fe_square_core_scale_2:
+	/* scale, the top two bytes first */
+	mul	r10, r16
+	movw	r4, r0
+	mul	r8, r16
+	mov	r8, r0
+	add	r4, r1
+	clr	r9
+	adc	r5, r9
+	lsl	r4
+	rol	r5
+	lsr	r4
+	mul	r3, r16
+	movw	r12, r0
+	mul	r2, r16
+	add	r5, r0
+	adc	r12, r1
+	adc	r13, r9
+	mul	r18, r16
+	movw	r2, r0
+	mul	r14, r16
+	add	r13, r0
+	adc	r2, r1
+	adc	r3, r9
+	mul	r21, r16
+	movw	r14, r0
+	mul	r20, r16
+	add	r3, r0
+	adc	r14, r1
+	adc	r15, r9
+	mul	r28, r16
+	movw	r18, r0
+	mul	r22, r16
+	add	r15, r0
+	adc	r18, r1
+	adc	r19, r9
+	mul	r11, r16
+	movw	r10, r0
+	mul	r29, r16
+	add	r19, r0
+	adc	r10, r1
+	adc	r11, r9
+	mul	r25, r16
+	movw	r20, r0
+	mul	r24, r16
+	add	r11, r0
+	adc	r20, r1
+	adc	r21, r9
+	mul	r7, r16
+	movw	r22, r0
+	mul	r6, r16
+	add	r21, r0
+	adc	r22, r1
+	adc	r23, r9
+	add	r8, r23
+	adc	r4, r9
+	mul	r4, r17
+	movw	r6, r0
+	mul	r8, r17
+	mov	r4, r0
+	add	r6, r1
+	adc	r7, r9
+	lsl	r6
+	rol	r7
+	lsr	r6
+	mul	r12, r17
+	movw	r24, r0
+	mul	r5, r17
+	add	r7, r0
+	adc	r24, r1
+	adc	r25, r9
+	mul	r2, r17
+	movw	r28, r0
+	mul	r13, r17
+	add	r25, r0
+	adc	r28, r1
+	adc	r29, r9
+	mul	r14, r17
+	movw	r12, r0
+	mul	r3, r17
+	add	r29, r0
+	adc	r12, r1
+	adc	r13, r9
+	mul	r18, r17
+	movw	r2, r0
+	mul	r15, r17
+	add	r13, r0
+	adc	r2, r1
+	adc	r3, r9
+	mul	r10, r17
+	movw	r14, r0
+	mul	r19, r17
+	add	r3, r0
+	adc	r14, r1
+	adc	r15, r9
+	mul	r20, r17
+	movw	r18, r0
+	mul	r11, r17
+	add	r15, r0
+	adc	r18, r1
+	adc	r19, r9
+	mul	r22, r17
+	movw	r10, r0
+	mul	r21, r17
+	add	r19, r0
+	adc	r10, r1
+	adc	r11, r9
+	add	r4, r11
+	adc	r6, r9
+	/* store */
+	st	X+, r7
+	st	X+, r24
+	st	X+, r25
+	st	X+, r28
+	st	X+, r29
+	st	X+, r12
+	st	X+, r13
+	st	X+, r2
+	st	X+, r3
+	st	X+, r14
+	st	X+, r15
+	st	X+, r18
+	st	X+, r19
+	st	X+, r10
+	st	X+, r4
+	st	X+, r6
+	/* return */
+	ret
+	.size	kummer__fe_square_core_scale_2, . - kummer__fe_square_core_scale_2
+
+/* kummer__fe_square_times_418
+ * 418 * a * a
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_square_times_418,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_square_times_418
+	.type	kummer__fe_square_times_418, @function
+kummer__fe_square_times_418:
+	ldd	r2, Z+8
+	ldd	r4, Z+9
+	ldd	r3, Z+10
+	ldd	r17, Z+11
+	ldd	r5, Z+12
+	ldd	r8, Z+13
+	ldd	r10, Z+14
+	ldd	r16, Z+15
+	call	kummer__fe_square_core
+	ldi	r16, 2
+	ldi	r17, 209
+	jmp	kummer__fe_square_core_scale_2
+	.size	kummer__fe_square_times_418, . - kummer__fe_square_times_418
+
+/* kummer__fe_square_core_scale_1
+ * Multiplies what fe_square_core gave by 1 of the registers, into X.
+ */
+	.section .text.kummer__fe_square_core_scale_1,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_square_core_scale_1
+	.type	kummer__fe_square_core_scale_1, @function
+kummer__fe_square_core_scale_1:
+	/* scale, the top two bytes first */
+	mul	r10, r16
+	movw	r4, r0
+	mul	r8, r16
+	mov	r8, r0
+	add	r4, r1
+	clr	r9
+	adc	r5, r9
+	lsl	r4
+	rol	r5
+	lsr	r4
+	mul	r3, r16
+	movw	r12, r0
+	mul	r2, r16
+	add	r5, r0
+	adc	r12, r1
+	adc	r13, r9
+	mul	r18, r16
+	movw	r2, r0
+	mul	r14, r16
+	add	r13, r0
+	adc	r2, r1
+	adc	r3, r9
+	mul	r21, r16
+	movw	r14, r0
+	mul	r20, r16
+	add	r3, r0
+	adc	r14, r1
+	adc	r15, r9
+	mul	r28, r16
+	movw	r18, r0
+	mul	r22, r16
+	add	r15, r0
+	adc	r18, r1
+	adc	r19, r9
+	mul	r11, r16
+	movw	r10, r0
+	mul	r29, r16
+	add	r19, r0
+	adc	r10, r1
+	adc	r11, r9
+	mul	r25, r16
+	movw	r20, r0
+	mul	r24, r16
+	add	r11, r0
+	adc	r20, r1
+	adc	r21, r9
+	mul	r7, r16
+	movw	r22, r0
+	mul	r6, r16
+	add	r21, r0
+	adc	r22, r1
+	adc	r23, r9
+	add	r8, r23
+	adc	r4, r9
+	/* store */
+	st	X+, r5
+	st	X+, r12
+	st	X+, r13
+	st	X+, r2
+	st	X+, r3
+	st	X+, r14
+	st	X+, r15
+	st	X+, r18
+	st	X+, r19
+	st	X+, r10
+	st	X+, r11
+	st	X+, r20
+	st	X+, r21
+	st	X+, r22
+	st	X+, r8
+	st	X+, r4
+	/* return */
+	ret
+	.size	kummer__fe_square_core_scale_1, . - kummer__fe_square_core_scale_1
+
+/* kummer__fe_square_times_57
+ * 57 * a * a
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_square_times_57,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_square_times_57
+	.type	kummer__fe_square_times_57, @function
+kummer__fe_square_times_57:
+	ldd	r2, Z+8
+	ldd	r4, Z+9
+	ldd	r3, Z+10
+	ldd	r17, Z+11
+	ldd	r5, Z+12
+	ldd	r8, Z+13
+	ldd	r10, Z+14
+	ldd	r16, Z+15
+	call	kummer__fe_square_core
+	ldi	r16, 57
+	jmp	kummer__fe_square_core_scale_1
+	.size	kummer__fe_square_times_57, . - kummer__fe_square_times_57
+
+/* kummer__fe_square_times_66
+ * 66 * a * a
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_square_times_66,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_square_times_66
+	.type	kummer__fe_square_times_66, @function
+kummer__fe_square_times_66:
+	ldd	r2, Z+8
+	ldd	r4, Z+9
+	ldd	r3, Z+10
+	ldd	r17, Z+11
+	ldd	r5, Z+12
+	ldd	r8, Z+13
+	ldd	r10, Z+14
+	ldd	r16, Z+15
+	call	kummer__fe_square_core
+	ldi	r16, 66
+	jmp	kummer__fe_square_core_scale_1
+	.size	kummer__fe_square_times_66, . - kummer__fe_square_times_66
+
+/* kummer__fe_square_times_114
+ * 114 * a * a
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_square_times_114,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_square_times_114
+	.type	kummer__fe_square_times_114, @function
+kummer__fe_square_times_114:
+	ldd	r2, Z+8
+	ldd	r4, Z+9
+	ldd	r3, Z+10
+	ldd	r17, Z+11
+	ldd	r5, Z+12
+	ldd	r8, Z+13
+	ldd	r10, Z+14
+	ldd	r16, Z+15
+	call	kummer__fe_square_core
+	ldi	r16, 114
+	jmp	kummer__fe_square_core_scale_1
+	.size	kummer__fe_square_times_114, . - kummer__fe_square_times_114
+
+/* kummer__fe_mul_core_scale_2
+ * Multiplies what fe_mul_core gave by 2 of the registers, into X.
+ */
+	.section .text.kummer__fe_mul_core_scale_2,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_mul_core_scale_2
+	.type	kummer__fe_mul_core_scale_2, @function
+kummer__fe_mul_core_scale_2:
+	/* scale, the top two bytes first */
+	mul	r19, r24
+	movw	r2, r0
+	mul	r18, r24
+	mov	r4, r0
+	add	r2, r1
+	clr	r5
+	adc	r3, r5
+	lsl	r2
+	rol	r3
+	lsr	r2
+	mul	r20, r24
+	movw	r14, r0
+	mul	r21, r24
+	add	r3, r0
+	adc	r14, r1
+	adc	r15, r5
+	mul	r10, r24
+	movw	r18, r0
+	mul	r11, r24
+	add	r15, r0
+	adc	r18, r1
+	adc	r19, r5
+	mul	r8, r24
+	movw	r10, r0
+	mul	r9, r24
+	add	r19, r0
+	adc	r10, r1
+	adc	r11, r5
+	mul	r6, r24
+	movw	r8, r0
+	mul	r7, r24
+	add	r11, r0
+	adc	r8, r1
+	adc	r9, r5
+	mul	r17, r24
+	movw	r6, r0
+	mul	r16, r24
+	add	r9, r0
+	adc	r6, r1
+	adc	r7, r5
+	mul	r23, r24
+	movw	r16, r0
+	mul	r22, r24
+	add	r7, r0
+	adc	r16, r1
+	adc	r17, r5
+	mul	r13, r24
+	movw	r20, r0
+	mul	r12, r24
+	add	r17, r0
+	adc	r20, r1
+	adc	r21, r5
+	add	r4, r21
+	adc	r2, r5
+	mul	r2, r25
+	movw	r12, r0
+	mul	r4, r25
+	mov	r2, r0
+	add	r12, r1
+	adc	r13, r5
+	lsl	r12
+	rol	r13
+	lsr	r12
+	mul	r14, r25
+	movw	r22, r0
+	mul	r3, r25
+	add	r13, r0
+	adc	r22, r1
+	adc	r23, r5
+	mul	r18, r25
+	movw	r28, r0
+	mul	r15, r25
+	add	r23, r0
+	adc	r28, r1
+	adc	r29, r5
+	mul	r10, r25
+	movw	r14, r0
+	mul	r19, r25
+	add	r29, r0
+	adc	r14, r1
+	adc	r15, r5
+	mul	r8, r25
+	movw	r18, r0
+	mul	r11, r25
+	add	r15, r0
+	adc	r18, r1
+	adc	r19, r5
+	mul	r6, r25
+	movw	r10, r0
+	mul	r9, r25
+	add	r19, r0
+	adc	r10, r1
+	adc	r11, r5
+	mul	r16, r25
+	movw	r8, r0
+	mul	r7, r25
+	add	r11, r0
+	adc	r8, r1
+	adc	r9, r5
+	mul	r20, r25
+	movw	r6, r0
+	mul	r17, r25
+	add	r9, r0
+	adc	r6, r1
+	adc	r7, r5
+	add	r2, r7
+	adc	r12, r5
+	/* store */
+	st	X+, r13
+	st	X+, r22
+	st	X+, r23
+	st	X+, r28
+	st	X+, r29
+	st	X+, r14
+	st	X+, r15
+	st	X+, r18
+	st	X+, r19
+	st	X+, r10
+	st	X+, r11
+	st	X+, r8
+	st	X+, r9
+	st	X+, r6
+	st	X+, r2
+	st	X+, r12
+	/* return */
+	ret
+	.size	kummer__fe_mul_core_scale_2, . - kummer__fe_mul_core_scale_2
+
+/* kummer__fe_mul_times_833
+ * 833 * a * b
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_mul_times_833,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_mul_times_833
+	.type	kummer__fe_mul_times_833, @function
+kummer__fe_mul_times_833:
+	call	kummer__fe_mul_core
+	ldi	r24, 7
+	ldi	r25, 119
+	jmp	kummer__fe_mul_core_scale_2
+	.size	kummer__fe_mul_times_833, . - kummer__fe_mul_times_833
+
+/* kummer__fe_select_core
+ * The square of the element at Y if r24 is 1, else at Z, in registers. Keeps X.
+ */
+	.section .text.kummer__fe_select_core,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_select_core
+	.type	kummer__fe_select_core, @function
+kummer__fe_select_core:
+	/* select, into the result's place */
+	neg	r24
+	ldd	r2, Y+0
+	ldd	r3, Z+0
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+1
+	ldd	r3, Z+1
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+2
+	ldd	r3, Z+2
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+3
+	ldd	r3, Z+3
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+4
+	ldd	r3, Z+4
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+5
+	ldd	r3, Z+5
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+6
+	ldd	r3, Z+6
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+7
+	ldd	r3, Z+7
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+8
+	ldd	r3, Z+8
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+9
+	ldd	r4, Z+9
+	eor	r2, r4
+	and	r2, r24
+	eor	r4, r2
+	st	X+, r4
+	ldd	r2, Y+10
+	ldd	r5, Z+10
+	eor	r2, r5
+	and	r2, r24
+	eor	r5, r2
+	st	X+, r5
+	ldd	r2, Y+11
+	ldd	r17, Z+11
+	eor	r2, r17
+	and	r2, r24
+	eor	r17, r2
+	st	X+, r17
+	ldd	r2, Y+12
+	ldd	r6, Z+12
+	eor	r2, r6
+	and	r2, r24
+	eor	r6, r2
+	st	X+, r6
+	ldd	r2, Y+13
+	ldd	r8, Z+13
+	eor	r2, r8
+	and	r2, r24
+	eor	r8, r2
+	st	X+, r8
+	ldd	r2, Y+14
+	ldd	r10, Z+14
+	eor	r2, r10
+	and	r2, r24
+	eor	r10, r2
+	st	X+, r10
+	ldd	r2, Y+15
+	ldd	r16, Z+15
+	eor	r2, r16
+	and	r2, r24
+	eor	r16, r2
+	st	X+, r16
+	sbiw	r26, 16
+	movw	r30, r26
+	mov	r2, r3
+	mov	r3, r5
+	mov	r5, r6
+	jmp	kummer__fe_square_core
+	.size	kummer__fe_select_core, . - kummer__fe_select_core
+
+/* kummer__fe_select_square_times_833
+ * 833 * (b if a else c)^2
+ * in: Bit in r24, <= 1
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_select_square_times_833,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_select_square_times_833
+	.type	kummer__fe_select_square_times_833, @function
+kummer__fe_select_square_times_833:
+	call	kummer__fe_select_core
+	ldi	r16, 7
+	ldi	r17, 119
+	jmp	kummer__fe_square_core_scale_2
+	.size	kummer__fe_select_square_times_833, . - kummer__fe_select_square_times_833
+
+/* kummer__fe_mul_times_2499
+ * 2499 * a * b
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_mul_times_2499,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_mul_times_2499
+	.type	kummer__fe_mul_times_2499, @function
+kummer__fe_mul_times_2499:
+	call	kummer__fe_mul_core
+	ldi	r24, 17
+	ldi	r25, 147
+	jmp	kummer__fe_mul_core_scale_2
+	.size	kummer__fe_mul_times_2499, . - kummer__fe_mul_times_2499
+
+/* kummer__fe_select_square_times_2499
+ * 2499 * (b if a else c)^2
+ * in: Bit in r24, <= 1
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_select_square_times_2499,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_select_square_times_2499
+	.type	kummer__fe_select_square_times_2499, @function
+kummer__fe_select_square_times_2499:
+	call	kummer__fe_select_core
+	ldi	r16, 17
+	ldi	r17, 147
+	jmp	kummer__fe_square_core_scale_2
+	.size	kummer__fe_select_square_times_2499, . - kummer__fe_select_square_times_2499
+
+/* kummer__fe_mul_times_1617
+ * 1617 * a * b
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_mul_times_1617,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_mul_times_1617
+	.type	kummer__fe_mul_times_1617, @function
+kummer__fe_mul_times_1617:
+	call	kummer__fe_mul_core
+	ldi	r24, 7
+	ldi	r25, 231
+	jmp	kummer__fe_mul_core_scale_2
+	.size	kummer__fe_mul_times_1617, . - kummer__fe_mul_times_1617
+
+/* kummer__fe_select_square_times_1617
+ * 1617 * (b if a else c)^2
+ * in: Bit in r24, <= 1
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_select_square_times_1617,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_select_square_times_1617
+	.type	kummer__fe_select_square_times_1617, @function
+kummer__fe_select_square_times_1617:
+	call	kummer__fe_select_core
+	ldi	r16, 7
+	ldi	r17, 231
+	jmp	kummer__fe_square_core_scale_2
+	.size	kummer__fe_select_square_times_1617, . - kummer__fe_select_square_times_1617
+
+/* kummer__fe_mul_times_561
+ * 561 * a * b
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_mul_times_561,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_mul_times_561
+	.type	kummer__fe_mul_times_561, @function
+kummer__fe_mul_times_561:
+	call	kummer__fe_mul_core
+	ldi	r24, 3
+	ldi	r25, 187
+	jmp	kummer__fe_mul_core_scale_2
+	.size	kummer__fe_mul_times_561, . - kummer__fe_mul_times_561
+
+/* kummer__fe_select_square_times_561
+ * 561 * (b if a else c)^2
+ * in: Bit in r24, <= 1
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
+ */
+	.section .text.kummer__fe_select_square_times_561,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_select_square_times_561
+	.type	kummer__fe_select_square_times_561, @function
+kummer__fe_select_square_times_561:
+	call	kummer__fe_select_core
+	ldi	r16, 3
+	ldi	r17, 187
+	jmp	kummer__fe_square_core_scale_2
+	.size	kummer__fe_select_square_times_561, . - kummer__fe_select_square_times_561
+
+/* kummer__scalar_horner_48_32_at_0
+ * moves a up, and adds its old top digit times b, in place
+ * in: Bytes[48] at r31:r30, < 2^384
+ * in: Bytes[32] at r29:r28, < 2^256
+ * out: Bytes[48] at r31:r30, < 2^384
+ */
+	.section .text.kummer__scalar_horner_48_32_at_0,"ax",@progbits
+	.balign	2
+	.global	kummer__scalar_horner_48_32_at_0
+	.type	kummer__scalar_horner_48_32_at_0, @function
+kummer__scalar_horner_48_32_at_0:
+	/* take the arguments */
+	clr	r2
+	/* take the digit */
+	ldd	r3, Z+44
+	ldd	r4, Z+45
+	ldd	r5, Z+46
+	ldd	r6, Z+47
+	/* move the rest up */
+	ldi	r16, 11
+.Lscalar_horner_48_32_at_0_loop1:
+	ldd	r7, Z+40
+	std	Z+44, r7
+	ldd	r7, Z+41
+	std	Z+45, r7
+	ldd	r7, Z+42
+	std	Z+46, r7
+	ldd	r7, Z+43
+	std	Z+47, r7
+	sbiw	r30, 4
+	dec	r16
+	brne	.Lscalar_horner_48_32_at_0_loop1
+	std	Z+44, r2
+	std	Z+45, r2
+	std	Z+46, r2
+	std	Z+47, r2
+	clr	r7
+	clr	r8
+	clr	r9
+	clr	r10
+	/* add the product */
+	ldi	r16, 32
+.Lscalar_horner_48_32_at_0_loop2:
+	ld	r11, Y+
+	ldd	r12, Z+44
+	mul	r11, r3
+	add	r0, r12
+	adc	r1, r2
+	add	r7, r0
+	clr	r12
+	adc	r12, r1
+	std	Z+44, r7
+	mul	r11, r4
+	add	r0, r12
+	adc	r1, r2
+	add	r8, r0
+	clr	r12
+	adc	r12, r1
+	mov	r7, r8
+	mul	r11, r5
+	add	r0, r12
+	adc	r1, r2
+	add	r9, r0
+	clr	r12
+	adc	r12, r1
+	mov	r8, r9
+	mul	r11, r6
+	add	r0, r12
+	adc	r1, r2
+	add	r10, r0
+	clr	r11
+	adc	r11, r1
+	mov	r9, r10
+	mov	r10, r11
+	adiw	r30, 1
+	dec	r16
+	brne	.Lscalar_horner_48_32_at_0_loop2
+	/* carry to the top */
+	ldi	r16, 16
+.Lscalar_horner_48_32_at_0_loop3:
+	ldd	r3, Z+44
+	add	r3, r7
+	std	Z+44, r3
+	adc	r8, r2
+	mov	r7, r8
+	adc	r9, r2
+	mov	r8, r9
+	adc	r10, r2
+	mov	r9, r10
+	clr	r10
+	adc	r10, r10
+	adiw	r30, 1
+	dec	r16
+	brne	.Lscalar_horner_48_32_at_0_loop3
+	/* return */
+	ret
+	.size	kummer__scalar_horner_48_32_at_0, . - kummer__scalar_horner_48_32_at_0
+
 /* kummer__scalar_horner_68_24_at_32
  * moves a up, and adds its old top digit times b, in place
  * in: Bytes[68] at r31:r30, < 2^544
@@ -8571,12 +5513,17 @@ kummer__scalar_horner_68_24_at_32:
 	std	Z+1, r2
 	std	Z+2, r2
 	std	Z+3, r2
-	ldi	r16, 60
+	ldi	r16, 15
 .Lscalar_horner_68_24_at_32_loop1:
-	sbiw	r30, 5
+	sbiw	r30, 8
 	ld	r8, Z+
 	std	Z+3, r8
-	adiw	r30, 3
+	ld	r8, Z+
+	std	Z+3, r8
+	ld	r8, Z+
+	std	Z+3, r8
+	ld	r8, Z+
+	std	Z+3, r8
 	dec	r16
 	brne	.Lscalar_horner_68_24_at_32_loop1
 	sbiw	r30, 4
@@ -8656,212 +5603,6 @@ kummer__scalar_horner_68_24_at_32:
 	ret
 	.size	kummer__scalar_horner_68_24_at_32, . - kummer__scalar_horner_68_24_at_32
 
-/* kummer__bytes_bit_at_4
- * the bit at a public position
- * in: Bytes[4] at r31:r30, < 2^32
- * in: Small in r24, <= 31
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bytes_bit_at_4,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_4
-	.type	kummer__bytes_bit_at_4, @function
-kummer__bytes_bit_at_4:
-	/* take the arguments */
-	clr	r2
-	mov	r3, r24
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	add	r30, r3
-	adc	r31, r2
-	ldd	r16, Z+0
-	mov	r17, r24
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	mov	r17, r24
-	lsr	r17
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	lsr	r24
-	lsr	r24
-	andi	r24, 1
-	clr	r2
-	sub	r2, r24
-	mov	r17, r16
-	swap	r17
-	andi	r17, 15
-	eor	r17, r16
-	and	r17, r2
-	eor	r16, r17
-	andi	r16, 1
-	mov	r24, r16
-	/* return */
-	ret
-	.size	kummer__bytes_bit_at_4, . - kummer__bytes_bit_at_4
-
-/* kummer__scalar_horner_48_32_at_0
- * moves a up, and adds its old top digit times b, in place
- * in: Bytes[48] at r31:r30, < 2^384
- * in: Bytes[32] at r29:r28, < 2^256
- * out: Bytes[48] at r31:r30, < 2^384
- */
-	.section .text.kummer__scalar_horner_48_32_at_0,"ax",@progbits
-	.balign	2
-	.global	kummer__scalar_horner_48_32_at_0
-	.type	kummer__scalar_horner_48_32_at_0, @function
-kummer__scalar_horner_48_32_at_0:
-	/* take the arguments */
-	clr	r2
-	/* take the digit */
-	ldd	r3, Z+44
-	ldd	r4, Z+45
-	ldd	r5, Z+46
-	ldd	r6, Z+47
-	/* move the rest up */
-	ldi	r16, 44
-.Lscalar_horner_48_32_at_0_loop1:
-	ldd	r7, Z+43
-	std	Z+47, r7
-	sbiw	r30, 1
-	dec	r16
-	brne	.Lscalar_horner_48_32_at_0_loop1
-	std	Z+44, r2
-	std	Z+45, r2
-	std	Z+46, r2
-	std	Z+47, r2
-	clr	r7
-	clr	r8
-	clr	r9
-	clr	r10
-	/* add the product */
-	ldi	r16, 32
-.Lscalar_horner_48_32_at_0_loop2:
-	ld	r11, Y+
-	ldd	r12, Z+44
-	mul	r11, r3
-	add	r0, r12
-	adc	r1, r2
-	add	r7, r0
-	clr	r12
-	adc	r12, r1
-	std	Z+44, r7
-	mul	r11, r4
-	add	r0, r12
-	adc	r1, r2
-	add	r8, r0
-	clr	r12
-	adc	r12, r1
-	mov	r7, r8
-	mul	r11, r5
-	add	r0, r12
-	adc	r1, r2
-	add	r9, r0
-	clr	r12
-	adc	r12, r1
-	mov	r8, r9
-	mul	r11, r6
-	add	r0, r12
-	adc	r1, r2
-	add	r10, r0
-	clr	r11
-	adc	r11, r1
-	mov	r9, r10
-	mov	r10, r11
-	adiw	r30, 1
-	dec	r16
-	brne	.Lscalar_horner_48_32_at_0_loop2
-	/* carry to the top */
-	ldi	r16, 16
-.Lscalar_horner_48_32_at_0_loop3:
-	ldd	r3, Z+44
-	add	r3, r7
-	std	Z+44, r3
-	adc	r8, r2
-	mov	r7, r8
-	adc	r9, r2
-	mov	r8, r9
-	adc	r10, r2
-	mov	r9, r10
-	clr	r10
-	adc	r10, r10
-	adiw	r30, 1
-	dec	r16
-	brne	.Lscalar_horner_48_32_at_0_loop3
-	/* return */
-	ret
-	.size	kummer__scalar_horner_48_32_at_0, . - kummer__scalar_horner_48_32_at_0
-
-/* kummer__bytes_bit_at_16
- * the bit at a public position
- * in: Bytes[16] at r31:r30, < 2^128
- * in: Small in r24, <= 127
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bytes_bit_at_16,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_16
-	.type	kummer__bytes_bit_at_16, @function
-kummer__bytes_bit_at_16:
-	/* take the arguments */
-	clr	r2
-	mov	r3, r24
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	add	r30, r3
-	adc	r31, r2
-	ldd	r16, Z+0
-	mov	r17, r24
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	mov	r17, r24
-	lsr	r17
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	lsr	r24
-	lsr	r24
-	andi	r24, 1
-	clr	r2
-	sub	r2, r24
-	mov	r17, r16
-	swap	r17
-	andi	r17, 15
-	eor	r17, r16
-	and	r17, r2
-	eor	r16, r17
-	andi	r16, 1
-	mov	r24, r16
-	/* return */
-	ret
-	.size	kummer__bytes_bit_at_16, . - kummer__bytes_bit_at_16
-
 /* kummer__bytes_with_bit_16_at_127
  * replaces bit 127, in place
  * in: Bytes[16] at r31:r30, < 2^128
@@ -8884,26 +5625,26 @@ kummer__bytes_with_bit_16_at_127:
 	ret
 	.size	kummer__bytes_with_bit_16_at_127, . - kummer__bytes_with_bit_16_at_127
 
-/* kummer__table_5322d146_fetch
+/* kummer__table_725ef5da_fetch
  * a public entry
- * in: Small in r24, <= 6
+ * in: Small in r24, <= 13
  * in: Bytes[1] at r27:r26, <= 255
  * out: Fe at r29:r28, <= 2^127 - 2
  * out: Fe at r29:r28 + 16, <= 2^127 - 2
  * out: Fe at r29:r28 + 32, <= 2^127 - 2
  * out: Fe at r29:r28 + 48, <= 2^127 - 2
  */
-	.section .text.kummer__table_5322d146_fetch,"ax",@progbits
+	.section .text.kummer__table_725ef5da_fetch,"ax",@progbits
 	.balign	2
-	.global	kummer__table_5322d146_fetch
-	.type	kummer__table_5322d146_fetch, @function
-kummer__table_5322d146_fetch:
+	.global	kummer__table_725ef5da_fetch
+	.type	kummer__table_725ef5da_fetch, @function
+kummer__table_725ef5da_fetch:
 	/* take the arguments */
 	clr	r2
 	/* take the pointers */
-	ldi	r30, lo8(kummer__table_5322d146 + 0)
-	ldi	r31, hi8(kummer__table_5322d146 + 0)
-	ldi	r16, hh8(kummer__table_5322d146 + 0)
+	ldi	r30, lo8(kummer__table_725ef5da + 0)
+	ldi	r31, hi8(kummer__table_725ef5da + 0)
+	ldi	r16, hh8(kummer__table_725ef5da + 0)
 #if FAR_FLASH
 	out	0x3b, r16
 #endif
@@ -8934,7 +5675,7 @@ kummer__table_5322d146_fetch:
 	out	0x3b, r3
 #endif
 	ldi	r16, 4
-.Ltable_5322d146_fetch_loop1:
+.Ltable_725ef5da_fetch_loop1:
 	elpm	r2, Z+
 	st	Y+, r2
 	elpm	r2, Z+
@@ -8978,10 +5719,10 @@ kummer__table_5322d146_fetch:
 	out	0x3b, r17
 #endif
 	dec	r16
-	brne	.Ltable_5322d146_fetch_loop1
+	brne	.Ltable_725ef5da_fetch_loop1
 	/* return */
 	ret
-	.size	kummer__table_5322d146_fetch, . - kummer__table_5322d146_fetch
+	.size	kummer__table_725ef5da_fetch, . - kummer__table_725ef5da_fetch
 
 /* kummer__fe_swap
  * exchanges a and b if the bit is set

@@ -56,84 +56,26 @@ kummer__rt_move_sp:
 	ret
 	.size	kummer__rt_move_sp, . - kummer__rt_move_sp
 
-/* kummer__rt_fetch_32_unrolled
+/* kummer__rt_fetch_32
  * Copies 32 bytes from flash at r24:r23:r22 to X.
  */
-	.section .text.kummer__rt_fetch_32_unrolled,"ax",@progbits
+	.section .text.kummer__rt_fetch_32,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_fetch_32_unrolled
-	.type	kummer__rt_fetch_32_unrolled, @function
-kummer__rt_fetch_32_unrolled:
+	.global	kummer__rt_fetch_32
+	.type	kummer__rt_fetch_32, @function
+kummer__rt_fetch_32:
 	movw	r30, r22
 #if FAR_FLASH
 	out	0x3b, r24
 #endif
+	ldi	r24, 32
+.Lrt_fetch_32_loop1:
 	elpm	r0, Z+
 	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
+	dec	r24
+	brne	.Lrt_fetch_32_loop1
 	ret
-	.size	kummer__rt_fetch_32_unrolled, . - kummer__rt_fetch_32_unrolled
+	.size	kummer__rt_fetch_32, . - kummer__rt_fetch_32
 
 /* kummer__rt_point
  * Turns r26, r28 and r30, which count 4 bytes into the frame of its caller's caller, into the pointers X, Y and Z.
@@ -146,7 +88,7 @@ kummer__rt_point:
 	in	r20, 0x3d
 	in	r21, 0x3e
 	subi	r20, lo8(-(2 * RETURN_BYTES + 1))
-	sbci	r21, 255
+	sbci	r21, hi8(-(2 * RETURN_BYTES + 1))
 	ldi	r18, 4
 	mul	r26, r18
 	movw	r26, r0
@@ -163,17 +105,32 @@ kummer__rt_point:
 	ret
 	.size	kummer__rt_point, . - kummer__rt_point
 
-/* kummer__rt_to_fetch_32_unrolled
- * Makes pointers of places in the caller's frame, and goes on to rt_fetch_32_unrolled.
+/* kummer__rt_to_fetch_32
+ * Makes pointers of places in the caller's frame, and goes on to rt_fetch_32.
  */
-	.section .text.kummer__rt_to_fetch_32_unrolled,"ax",@progbits
+	.section .text.kummer__rt_to_fetch_32,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_fetch_32_unrolled
-	.type	kummer__rt_to_fetch_32_unrolled, @function
-kummer__rt_to_fetch_32_unrolled:
+	.global	kummer__rt_to_fetch_32
+	.type	kummer__rt_to_fetch_32, @function
+kummer__rt_to_fetch_32:
 	call	kummer__rt_point
-	jmp	kummer__rt_fetch_32_unrolled
-	.size	kummer__rt_to_fetch_32_unrolled, . - kummer__rt_to_fetch_32_unrolled
+	jmp	kummer__rt_fetch_32
+	.size	kummer__rt_to_fetch_32, . - kummer__rt_to_fetch_32
+
+/* kummer__rt_reach_32
+ * Points Z at 32 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_32,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_32
+	.type	kummer__rt_reach_32, @function
+kummer__rt_reach_32:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(32 + RETURN_BYTES))
+	sbci	r31, hi8(-(32 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_32, . - kummer__rt_reach_32
 
 /* kummer__rt_to_scalar_difference_32
  * Makes pointers of places in the caller's frame, and goes on to scalar_difference_32.
@@ -232,7 +189,7 @@ kummer__rt_close_frame:
 	.size	kummer__rt_close_frame, . - kummer__rt_close_frame
 
 /* kummer__f_scalar_divide_32
- * The formula scalar_divide_32, from scalars.py:74.
+ * The formula scalar_divide_32, from scalars.py:87.
  * in: x at 0
  * out: Bytes[32] at 0
  * offsets are into the caller's argument area; elements < 2^128
@@ -243,50 +200,44 @@ kummer__rt_close_frame:
 	.type	kummer__f_scalar_divide_32, @function
 kummer__f_scalar_divide_32:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 72)
-	ldi	r25, hi8(RETURN_BYTES - 72)
+	ldi	r24, lo8((RETURN_BYTES - 72))
+	ldi	r25, hi8((RETURN_BYTES - 72))
 	call	kummer__rt_move_sp
-	/* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+	/* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
 	ldi	r22, lo8(kummer__const_37ee66f71cc3 + 0)
 	ldi	r23, hi8(kummer__const_37ee66f71cc3 + 0)
 	ldi	r24, hh8(kummer__const_37ee66f71cc3 + 0)
 	ldi	r26, 8
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r24, 6
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 36
-	std	Z+31, r24
+	call	kummer__rt_reach_32
+	std	Z+35, r24
 .Lf_scalar_divide_32_loop1:
-	/* scalars.py:35 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r30, 0
 	ldi	r28, 18
 	ldi	r26, 8
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
-	/* scalars.py:127 scalar_divide_32: x = select(negative, x, smaller) */
-	ldd	r24, Z+31
+	call	kummer__rt_reach_32
+	std	Z+33, r24
+	/* scalars.py:137 scalar_divide_32: x = select(negative, x, smaller) */
+	ldd	r24, Z+33
 	ldi	r30, 18
 	ldi	r28, 18
 	ldi	r26, 0
 	call	kummer__rt_to_bytes_select_32
-	/* scalars.py:128 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
+	/* scalars.py:138 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
 	ldi	r30, 8
 	call	kummer__rt_to_scalar_halve_32
-	/* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 36
-	ldd	r24, Z+31
+	/* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+	call	kummer__rt_reach_32
+	ldd	r24, Z+35
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+35, r24
 	brcc	.Lf_scalar_divide_32_loop1
 	/* return */
-	ldi	r24, lo8(72 - RETURN_BYTES)
-	ldi	r25, hi8(72 - RETURN_BYTES)
+	ldi	r24, lo8((72 - RETURN_BYTES))
+	ldi	r25, hi8((72 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_scalar_divide_32, . - kummer__f_scalar_divide_32
 
@@ -409,8 +360,8 @@ kummer__rt_to_fetch_16_unrolled:
 	.type	kummer__f_double, @function
 kummer__f_double:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 68)
-	ldi	r25, hi8(RETURN_BYTES - 68)
+	ldi	r24, lo8((RETURN_BYTES - 68))
+	ldi	r25, hi8((RETURN_BYTES - 68))
 	call	kummer__rt_move_sp
 	/* projective.py:40 double: y = P.z * P.w */
 	ldi	r26, 12
@@ -595,12 +546,12 @@ kummer__f_double:
 	ldi	r30, 25
 	ldi	r28, 37
 	call	kummer__rt_to_fe_add
-	/* projective.py:86 double: zC, Bz = z * C, B * z */
+	/* projective.py:87 double: zC, Bz = z * C, B * z */
 	ldi	r26, 25
 	ldi	r28, 4
 	ldi	r30, 33
 	call	kummer__rt_to_fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	ldi	r26, 8
 	ldi	r28, 4
 	ldi	r30, 12
@@ -609,12 +560,12 @@ kummer__f_double:
 	ldi	r28, 17
 	ldi	r30, 8
 	call	kummer__rt_to_fe_mul
-	/* projective.py:86 double: zC, Bz = z * C, B * z */
+	/* projective.py:87 double: zC, Bz = z * C, B * z */
 	ldi	r26, 33
 	ldi	r28, 33
 	ldi	r30, 37
 	call	kummer__rt_to_fe_mul
-	/* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+	/* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
 	ldi	r26, 37
 	ldi	r28, 33
 	ldi	r30, 37
@@ -627,41 +578,41 @@ kummer__f_double:
 	ldi	r28, 21
 	ldi	r30, 37
 	call	kummer__rt_to_fe_mul
-	/* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+	/* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
 	ldi	r26, 37
 	ldi	r28, 25
 	ldi	r30, 12
 	call	kummer__rt_to_fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	ldi	r26, 21
 	ldi	r28, 8
 	ldi	r30, 37
 	call	kummer__rt_to_fe_mul
-	/* projective.py:88 double: excess = N * N - a */
+	/* projective.py:89 double: excess = N * N - a */
 	ldi	r26, 8
 	ldi	r30, 37
 	call	kummer__rt_to_fe_square
-	/* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+	/* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
 	ldi	r26, 37
 	ldi	r28, 25
 	ldi	r30, 33
 	call	kummer__rt_to_fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	ldi	r26, 41
 	ldi	r28, 41
 	ldi	r30, 37
 	call	kummer__rt_to_fe_mul
-	/* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+	/* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
 	ldi	r26, 45
 	ldi	r28, 45
 	ldi	r30, 37
 	call	kummer__rt_to_fe_mul
-	/* projective.py:92 double: return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0)) */
+	/* projective.py:93 double: return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0)) */
 	ldi	r26, 37
 	ldi	r28, 37
 	ldi	r30, 12
 	call	kummer__rt_to_fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	ldi	r26, 25
 	ldi	r30, 21
 	ldi	r28, 41
@@ -673,7 +624,7 @@ kummer__f_double:
 	ldi	r26, 21
 	ldi	r30, 29
 	call	kummer__rt_to_fe_square
-	/* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+	/* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
 	ldi	r26, 29
 	ldi	r28, 33
 	ldi	r30, 29
@@ -681,27 +632,27 @@ kummer__f_double:
 	ldi	r26, 33
 	ldi	r30, 33
 	call	kummer__rt_to_fe_square
-	/* projective.py:88 double: excess = N * N - a */
+	/* projective.py:89 double: excess = N * N - a */
 	ldi	r26, 12
 	ldi	r30, 8
 	ldi	r28, 29
 	call	kummer__rt_to_fe_subtract
-	/* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+	/* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
 	ldi	r26, 45
 	ldi	r28, 45
 	ldi	r30, 33
 	call	kummer__rt_to_fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	ldi	r26, 21
 	ldi	r30, 21
 	ldi	r28, 25
 	call	kummer__rt_to_fe_add
-	/* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+	/* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
 	ldi	r26, 25
 	ldi	r30, 17
 	ldi	r28, 21
 	call	kummer__rt_to_fe_subtract
-	/* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+	/* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
 	ldi	r26, 41
 	ldi	r30, 25
 	ldi	r28, 41
@@ -710,17 +661,17 @@ kummer__f_double:
 	ldi	r28, 25
 	ldi	r30, 29
 	call	kummer__rt_to_fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	ldi	r26, 17
 	ldi	r30, 29
 	ldi	r28, 12
 	call	kummer__rt_to_fe_subtract
-	/* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+	/* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
 	ldi	r26, 29
 	ldi	r30, 4
 	ldi	r28, 17
 	call	kummer__rt_to_fe_subtract
-	/* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+	/* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
 	ldi	r26, 12
 	ldi	r28, 29
 	ldi	r30, 12
@@ -757,97 +708,54 @@ kummer__f_double:
 	ldi	r26, 45
 	call	kummer__rt_to_fetch_16_unrolled
 	/* return */
-	ldi	r24, lo8(68 - RETURN_BYTES)
-	ldi	r25, hi8(68 - RETURN_BYTES)
+	ldi	r24, lo8((68 - RETURN_BYTES))
+	ldi	r25, hi8((68 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_double, . - kummer__f_double
 
-/* kummer__rt_copy_32_unrolled
+/* kummer__rt_reach_160
+ * Points Z at 160 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_160,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_160
+	.type	kummer__rt_reach_160, @function
+kummer__rt_reach_160:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(160 + RETURN_BYTES))
+	sbci	r31, hi8(-(160 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_160, . - kummer__rt_reach_160
+
+/* kummer__rt_copy_32
  * Copies 32 bytes from Z to X.
  */
-	.section .text.kummer__rt_copy_32_unrolled,"ax",@progbits
+	.section .text.kummer__rt_copy_32,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_copy_32_unrolled
-	.type	kummer__rt_copy_32_unrolled, @function
-kummer__rt_copy_32_unrolled:
+	.global	kummer__rt_copy_32
+	.type	kummer__rt_copy_32, @function
+kummer__rt_copy_32:
+	ldi	r24, 32
+.Lrt_copy_32_loop1:
 	ld	r0, Z+
 	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
+	dec	r24
+	brne	.Lrt_copy_32_loop1
 	ret
-	.size	kummer__rt_copy_32_unrolled, . - kummer__rt_copy_32_unrolled
+	.size	kummer__rt_copy_32, . - kummer__rt_copy_32
 
-/* kummer__rt_to_copy_32_unrolled
- * Makes pointers of places in the caller's frame, and goes on to rt_copy_32_unrolled.
+/* kummer__rt_to_copy_32
+ * Makes pointers of places in the caller's frame, and goes on to rt_copy_32.
  */
-	.section .text.kummer__rt_to_copy_32_unrolled,"ax",@progbits
+	.section .text.kummer__rt_to_copy_32,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_copy_32_unrolled
-	.type	kummer__rt_to_copy_32_unrolled, @function
-kummer__rt_to_copy_32_unrolled:
+	.global	kummer__rt_to_copy_32
+	.type	kummer__rt_to_copy_32, @function
+kummer__rt_to_copy_32:
 	call	kummer__rt_point
-	jmp	kummer__rt_copy_32_unrolled
-	.size	kummer__rt_to_copy_32_unrolled, . - kummer__rt_to_copy_32_unrolled
+	jmp	kummer__rt_copy_32
+	.size	kummer__rt_to_copy_32, . - kummer__rt_to_copy_32
 
 /* kummer__rt_fetch_8_unrolled
  * Copies 8 bytes from flash at r24:r23:r22 to X.
@@ -904,29 +812,29 @@ kummer__rt_to_bytes_with_bit_40_at_252:
 	jmp	kummer__bytes_with_bit_40_at_252
 	.size	kummer__rt_to_bytes_with_bit_40_at_252, . - kummer__rt_to_bytes_with_bit_40_at_252
 
-/* kummer__rt_to_table_digit_6_7_6
- * Makes pointers of places in the caller's frame, and goes on to table_digit_6_7_6.
+/* kummer__rt_to_table_digit_6_14_3
+ * Makes pointers of places in the caller's frame, and goes on to table_digit_6_14_3.
  */
-	.section .text.kummer__rt_to_table_digit_6_7_6,"ax",@progbits
+	.section .text.kummer__rt_to_table_digit_6_14_3,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_table_digit_6_7_6
-	.type	kummer__rt_to_table_digit_6_7_6, @function
-kummer__rt_to_table_digit_6_7_6:
+	.global	kummer__rt_to_table_digit_6_14_3
+	.type	kummer__rt_to_table_digit_6_14_3, @function
+kummer__rt_to_table_digit_6_14_3:
 	call	kummer__rt_point
-	jmp	kummer__table_digit_6_7_6
-	.size	kummer__rt_to_table_digit_6_7_6, . - kummer__rt_to_table_digit_6_7_6
+	jmp	kummer__table_digit_6_14_3
+	.size	kummer__rt_to_table_digit_6_14_3, . - kummer__rt_to_table_digit_6_14_3
 
-/* kummer__rt_to_table_5322d146_scan
- * Makes pointers of places in the caller's frame, and goes on to table_5322d146_scan.
+/* kummer__rt_to_table_725ef5da_scan
+ * Makes pointers of places in the caller's frame, and goes on to table_725ef5da_scan.
  */
-	.section .text.kummer__rt_to_table_5322d146_scan,"ax",@progbits
+	.section .text.kummer__rt_to_table_725ef5da_scan,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_table_5322d146_scan
-	.type	kummer__rt_to_table_5322d146_scan, @function
-kummer__rt_to_table_5322d146_scan:
+	.global	kummer__rt_to_table_725ef5da_scan
+	.type	kummer__rt_to_table_725ef5da_scan, @function
+kummer__rt_to_table_725ef5da_scan:
 	call	kummer__rt_point
-	jmp	kummer__table_5322d146_scan
-	.size	kummer__rt_to_table_5322d146_scan, . - kummer__rt_to_table_5322d146_scan
+	jmp	kummer__table_725ef5da_scan
+	.size	kummer__rt_to_table_725ef5da_scan, . - kummer__rt_to_table_725ef5da_scan
 
 /* kummer__rt_to_bytes_bit_at_1
  * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_1.
@@ -1036,28 +944,25 @@ kummer__rt_to_copy_128:
 	.type	kummer__f_secret_comb, @function
 kummer__f_secret_comb:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 188)
-	ldi	r25, hi8(RETURN_BYTES - 188)
+	ldi	r24, lo8((RETURN_BYTES - 188))
+	ldi	r25, hi8((RETURN_BYTES - 188))
 	call	kummer__rt_move_sp
-	/* scalars.py:35 secret_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 secret_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r22, lo8(kummer__const_700db85d24e8 + 0)
 	ldi	r23, hi8(kummer__const_700db85d24e8 + 0)
 	ldi	r24, hh8(kummer__const_700db85d24e8 + 0)
 	ldi	r26, 63
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r30, 55
 	ldi	r28, 71
 	ldi	r26, 63
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:30 secret_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+	call	kummer__rt_reach_160
+	std	Z+17, r24
+	/* scalars.py:33 secret_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
 	ldi	r26, 67
 	ldi	r30, 55
-	call	kummer__rt_to_copy_32_unrolled
+	call	kummer__rt_to_copy_32
 	ldi	r22, lo8(kummer__const_af5570f5a181 + 0)
 	ldi	r23, hi8(kummer__const_af5570f5a181 + 0)
 	ldi	r24, hh8(kummer__const_af5570f5a181 + 0)
@@ -1068,34 +973,28 @@ kummer__f_secret_comb:
 	ldi	r30, 67
 	call	kummer__rt_to_bytes_with_bit_40_at_252
 	/* comb.py:45 secret_comb: digit: Bytes = primitive(self._digit, args, DIGIT)[0] */
-	ldi	r24, 6
-	ldi	r22, 5
+	ldi	r24, 13
+	ldi	r22, 2
 	ldi	r30, 63
 	ldi	r28, 67
-	call	kummer__rt_to_table_digit_6_7_6
+	call	kummer__rt_to_table_digit_6_14_3
 	/* comb.py:58 secret_comb: return primitive(TableEntry(tables, secret), (Small.of(table), digit), *kinds) */
-	ldi	r24, 6
+	ldi	r24, 13
 	ldi	r28, 12
 	ldi	r26, 63
-	call	kummer__rt_to_table_5322d146_scan
+	call	kummer__rt_to_table_725ef5da_scan
 	/* comb.py:50 secret_comb: return digit.bit(SIGN_BIT) */
 	ldi	r24, 7
 	ldi	r30, 63
 	call	kummer__rt_to_bytes_bit_at_1
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_160
+	std	Z+17, r24
 	/* comb.py:86 secret_comb: return q, r, *select(is_negative(digit), (-s, -t), (s, t)) */
 	ldi	r30, 63
 	ldi	r28, 20
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_reach_160
+	ldd	r24, Z+17
 	ldi	r30, 20
 	ldi	r28, 63
 	ldi	r26, 20
@@ -1103,11 +1002,8 @@ kummer__f_secret_comb:
 	ldi	r30, 63
 	ldi	r28, 24
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_reach_160
+	ldd	r24, Z+17
 	ldi	r30, 24
 	ldi	r28, 63
 	ldi	r26, 24
@@ -1133,37 +1029,28 @@ kummer__f_secret_comb:
 	ldi	r24, hh8(kummer__const_374708fff771 + 0)
 	ldi	r26, 40
 	call	kummer__rt_to_fetch_16_unrolled
-	ldi	r24, 5
+	ldi	r24, 12
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 108
-	sbci	r31, 255
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_160
+	std	Z+19, r24
+	std	Z+20, r25
 .Lf_secret_comb_loop1:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
 	/* comb.py:45 secret_comb: digit: Bytes = primitive(self._digit, args, DIGIT)[0] */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 108
-	sbci	r31, 255
-	ldd	r24, Z+31
-	ldi	r22, 5
+	call	kummer__rt_reach_160
+	ldd	r24, Z+19
+	ldi	r22, 2
 	ldi	r30, 47
 	ldi	r28, 67
-	call	kummer__rt_to_table_digit_6_7_6
+	call	kummer__rt_to_table_digit_6_14_3
 	/* comb.py:58 secret_comb: return primitive(TableEntry(tables, secret), (Small.of(table), digit), *kinds) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 108
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_reach_160
+	ldd	r24, Z+19
 	ldi	r28, 51
 	ldi	r26, 47
-	call	kummer__rt_to_table_5322d146_scan
+	call	kummer__rt_to_table_725ef5da_scan
 	/* projective.py:61 mixed_add: dq, dr, ds, dt = P.Q - qz, P.R - r * z, P.S - (P.s + s) * y, P.T - (P.t + t) * y */
 	ldi	r26, 8
 	ldi	r28, 55
@@ -1181,13 +1068,10 @@ kummer__f_secret_comb:
 	ldi	r24, 7
 	ldi	r30, 47
 	call	kummer__rt_to_bytes_bit_at_1
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_160
+	std	Z+17, r24
 	/* comb.py:86 secret_comb: return q, r, *select(is_negative(digit), (-s, -t), (s, t)) */
-	ldd	r24, Z+31
+	ldd	r24, Z+17
 	ldi	r30, 59
 	ldi	r28, 8
 	ldi	r26, 59
@@ -1201,11 +1085,8 @@ kummer__f_secret_comb:
 	ldi	r30, 36
 	ldi	r28, 63
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_reach_160
+	ldd	r24, Z+17
 	ldi	r30, 63
 	ldi	r28, 36
 	ldi	r26, 63
@@ -1444,42 +1325,36 @@ kummer__f_secret_comb:
 	/* comb.py:94 secret_comb: return count_down( */
 	ldi	r26, 36
 	ldi	r30, 59
-	call	kummer__rt_to_copy_32_unrolled
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 108
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_to_copy_32
+	call	kummer__rt_reach_160
+	ldd	r24, Z+19
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+19, r24
 	brcs	.Lf_secret_comb_past3
 	rjmp	.Lf_secret_comb_loop1
 .Lf_secret_comb_past3:
 	/* comb.py:100 secret_comb: return count_down(top_row - 1, 0, P, lambda P, row: add_row(self.double(P), row, top_table)) */
-	ldi	r24, 4
+	ldi	r24, 1
 	ldi	r25, 0
-	std	Z+33, r24
-	std	Z+34, r25
+	std	Z+21, r24
+	std	Z+22, r25
 .Lf_secret_comb_loop2:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(48)
-	ldi	r25, hi8(48)
+	ldi	r24, lo8((48))
+	ldi	r25, hi8((48))
 	call	kummer__rt_move_sp
 	call	kummer__f_double
-	ldi	r24, lo8(-48)
-	ldi	r25, hi8(-48)
+	ldi	r24, lo8((-48))
+	ldi	r25, hi8((-48))
 	call	kummer__rt_move_sp
 	/* comb.py:94 secret_comb: return count_down( */
-	ldi	r24, 6
+	ldi	r24, 13
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 108
-	sbci	r31, 255
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_160
+	std	Z+19, r24
+	std	Z+20, r25
 .Lf_secret_comb_loop3:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
@@ -1487,31 +1362,26 @@ kummer__f_secret_comb:
 	/* comb.py:45 secret_comb: digit: Bytes = primitive(self._digit, args, DIGIT)[0] */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 108
+	subi	r30, 96
 	sbci	r31, 255
-	ldd	r24, Z+31
-	ldd	r22, Z+33
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 67
-	sbci	r31, 255
+	ldd	r24, Z+19
+	ldd	r22, Z+21
+	adiw	r30, 29
 	movw	r28, r30
 	subi	r28, 176
 	sbci	r29, 255
-	call	kummer__table_digit_6_7_6
+	call	kummer__table_digit_6_14_3
 	/* comb.py:58 secret_comb: return primitive(TableEntry(tables, secret), (Small.of(table), digit), *kinds) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 108
+	subi	r30, 96
 	sbci	r31, 255
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 67
-	sbci	r27, 255
+	ldd	r24, Z+19
+	movw	r26, r30
+	adiw	r26, 29
 	movw	r28, r26
 	adiw	r28, 16
-	call	kummer__table_5322d146_scan
+	call	kummer__table_725ef5da_scan
 	/* projective.py:61 mixed_add: dq, dr, ds, dt = P.Q - qz, P.R - r * z, P.S - (P.s + s) * y, P.T - (P.t + t) * y */
 	in	r26, 0x3d
 	in	r27, 0x3e
@@ -1547,14 +1417,14 @@ kummer__f_secret_comb:
 	call	kummer__bytes_bit_at_1
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 110
+	subi	r30, 96
 	sbci	r31, 255
-	std	Z+31, r24
+	std	Z+17, r24
 	/* comb.py:86 secret_comb: return q, r, *select(is_negative(digit), (-s, -t), (s, t)) */
-	ldd	r24, Z+31
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 33
+	ldd	r24, Z+17
+	movw	r28, r30
+	subi	r28, 127
+	sbci	r29, 0
 	movw	r30, r28
 	subi	r30, 52
 	sbci	r31, 255
@@ -1581,13 +1451,11 @@ kummer__f_secret_comb:
 	call	kummer__fe_negate
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 110
+	subi	r30, 96
 	sbci	r31, 255
-	ldd	r24, Z+31
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 111
-	sbci	r29, 255
+	ldd	r24, Z+17
+	movw	r28, r30
+	sbiw	r28, 15
 	movw	r30, r28
 	subi	r30, 148
 	sbci	r31, 255
@@ -2073,21 +1941,21 @@ kummer__f_secret_comb:
 	movw	r30, r26
 	subi	r30, 164
 	sbci	r31, 255
-	call	kummer__rt_copy_32_unrolled
+	call	kummer__rt_copy_32
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 108
+	subi	r30, 96
 	sbci	r31, 255
-	ldd	r24, Z+31
+	ldd	r24, Z+19
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+19, r24
 	brcs	.Lf_secret_comb_past4
 	rjmp	.Lf_secret_comb_loop3
 .Lf_secret_comb_past4:
 	/* comb.py:100 secret_comb: return count_down(top_row - 1, 0, P, lambda P, row: add_row(self.double(P), row, top_table)) */
-	ldd	r24, Z+33
+	ldd	r24, Z+21
 	subi	r24, 1
-	std	Z+33, r24
+	std	Z+21, r24
 	brcs	.Lf_secret_comb_past5
 	rjmp	.Lf_secret_comb_loop2
 .Lf_secret_comb_past5:
@@ -2096,8 +1964,8 @@ kummer__f_secret_comb:
 	ldi	r30, 12
 	call	kummer__rt_to_copy_128
 	/* return */
-	ldi	r24, lo8(188 - RETURN_BYTES)
-	ldi	r25, hi8(188 - RETURN_BYTES)
+	ldi	r24, lo8((188 - RETURN_BYTES))
+	ldi	r25, hi8((188 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_secret_comb, . - kummer__f_secret_comb
 
@@ -2113,80 +1981,38 @@ kummer__rt_to_fe_canonical:
 	jmp	kummer__fe_canonical
 	.size	kummer__rt_to_fe_canonical, . - kummer__rt_to_fe_canonical
 
-/* kummer__rt_fetch_24_unrolled
+/* kummer__rt_fetch_24
  * Copies 24 bytes from flash at r24:r23:r22 to X.
  */
-	.section .text.kummer__rt_fetch_24_unrolled,"ax",@progbits
+	.section .text.kummer__rt_fetch_24,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_fetch_24_unrolled
-	.type	kummer__rt_fetch_24_unrolled, @function
-kummer__rt_fetch_24_unrolled:
+	.global	kummer__rt_fetch_24
+	.type	kummer__rt_fetch_24, @function
+kummer__rt_fetch_24:
 	movw	r30, r22
 #if FAR_FLASH
 	out	0x3b, r24
 #endif
+	ldi	r24, 24
+.Lrt_fetch_24_loop1:
 	elpm	r0, Z+
 	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
-	elpm	r0, Z+
-	st	X+, r0
+	dec	r24
+	brne	.Lrt_fetch_24_loop1
 	ret
-	.size	kummer__rt_fetch_24_unrolled, . - kummer__rt_fetch_24_unrolled
+	.size	kummer__rt_fetch_24, . - kummer__rt_fetch_24
 
-/* kummer__rt_to_fetch_24_unrolled
- * Makes pointers of places in the caller's frame, and goes on to rt_fetch_24_unrolled.
+/* kummer__rt_to_fetch_24
+ * Makes pointers of places in the caller's frame, and goes on to rt_fetch_24.
  */
-	.section .text.kummer__rt_to_fetch_24_unrolled,"ax",@progbits
+	.section .text.kummer__rt_to_fetch_24,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_fetch_24_unrolled
-	.type	kummer__rt_to_fetch_24_unrolled, @function
-kummer__rt_to_fetch_24_unrolled:
+	.global	kummer__rt_to_fetch_24
+	.type	kummer__rt_to_fetch_24, @function
+kummer__rt_to_fetch_24:
 	call	kummer__rt_point
-	jmp	kummer__rt_fetch_24_unrolled
-	.size	kummer__rt_to_fetch_24_unrolled, . - kummer__rt_to_fetch_24_unrolled
+	jmp	kummer__rt_fetch_24
+	.size	kummer__rt_to_fetch_24, . - kummer__rt_to_fetch_24
 
 /* kummer__rt_copy_16_unrolled
  * Copies 16 bytes from Z to X.
@@ -2329,17 +2155,17 @@ kummer__rt_to_divsteps_transition:
 	jmp	kummer__divsteps_transition
 	.size	kummer__rt_to_divsteps_transition, . - kummer__rt_to_divsteps_transition
 
-/* kummer__rt_to_bytes_bit_at_48
- * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_48.
+/* kummer__rt_to_bytes_bit_at_16
+ * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_16.
  */
-	.section .text.kummer__rt_to_bytes_bit_at_48,"ax",@progbits
+	.section .text.kummer__rt_to_bytes_bit_at_16,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_bytes_bit_at_48
-	.type	kummer__rt_to_bytes_bit_at_48, @function
-kummer__rt_to_bytes_bit_at_48:
+	.global	kummer__rt_to_bytes_bit_at_16
+	.type	kummer__rt_to_bytes_bit_at_16, @function
+kummer__rt_to_bytes_bit_at_16:
 	call	kummer__rt_point
-	jmp	kummer__bytes_bit_at_48
-	.size	kummer__rt_to_bytes_bit_at_48, . - kummer__rt_to_bytes_bit_at_48
+	jmp	kummer__bytes_bit_at_16
+	.size	kummer__rt_to_bytes_bit_at_16, . - kummer__rt_to_bytes_bit_at_16
 
 /* kummer__rt_copy_8_unrolled
  * Copies 8 bytes from Z to X.
@@ -2404,8 +2230,8 @@ kummer__rt_to_fe_from_bytes_16:
 	.type	kummer__f_divsteps_inverse, @function
 kummer__f_divsteps_inverse:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 200)
-	ldi	r25, hi8(RETURN_BYTES - 200)
+	ldi	r24, lo8((RETURN_BYTES - 200))
+	ldi	r25, hi8((RETURN_BYTES - 200))
 	call	kummer__rt_move_sp
 	/* inversion.py:57 divsteps_inverse: element = x.to_bytes() */
 	ldi	r30, 50
@@ -2416,7 +2242,7 @@ kummer__f_divsteps_inverse:
 	ldi	r23, hi8(kummer__const_8fcc6baa1303 + 0)
 	ldi	r24, hh8(kummer__const_8fcc6baa1303 + 0)
 	ldi	r26, 36
-	call	kummer__rt_to_fetch_24_unrolled
+	call	kummer__rt_to_fetch_24
 	ldi	r26, 42
 	ldi	r30, 50
 	call	kummer__rt_to_copy_16_unrolled
@@ -2440,11 +2266,8 @@ kummer__f_divsteps_inverse:
 	ldi	r26, 50
 	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r24, 9
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 94
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_160
+	std	Z+33, r24
 .Lf_divsteps_inverse_loop1:
 	/* inversion.py:50 divsteps_inverse: (matrix,) = primitive(Divsteps(), (fg, matrix), MATRIX) */
 	in	r28, 0x3d
@@ -2506,11 +2329,11 @@ kummer__f_divsteps_inverse:
 	/* inversion.py:64 divsteps_inverse: state = repeat(BATCHES // 2, state, lambda state: _batch(_batch(state))) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 94
+	subi	r30, 96
 	sbci	r31, 255
-	ldd	r24, Z+31
+	ldd	r24, Z+33
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+33, r24
 	brcs	.Lf_divsteps_inverse_past1
 	rjmp	.Lf_divsteps_inverse_loop1
 .Lf_divsteps_inverse_past1:
@@ -2528,16 +2351,15 @@ kummer__f_divsteps_inverse:
 	ldi	r28, 36
 	ldi	r26, 50
 	call	kummer__rt_to_divsteps_transition
-	/* inversion.py:69 divsteps_inverse: return select(fg.bit(NUMBER_BITS - 1), d, -d) */
-	ldi	r24, 135
-	ldi	r25, 0
-	ldi	r30, 12
-	call	kummer__rt_to_bytes_bit_at_48
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 94
-	sbci	r31, 255
-	std	Z+31, r24
+	/* inversion.py:69 divsteps_inverse: return select(fg[size : 2 * size].bit(NUMBER_BITS - 1 - 8 * size), d, -d) */
+	ldi	r26, 50
+	ldi	r30, 16
+	call	kummer__rt_to_copy_16_unrolled
+	ldi	r24, 7
+	ldi	r30, 50
+	call	kummer__rt_to_bytes_bit_at_16
+	call	kummer__rt_reach_160
+	std	Z+33, r24
 	/* inversion.py:67 divsteps_inverse: high = de[size:NUMBER_SPACE].to_fe() */
 	ldi	r26, 50
 	ldi	r30, 28
@@ -2579,22 +2401,19 @@ kummer__f_divsteps_inverse:
 	ldi	r30, 50
 	ldi	r28, 44
 	call	kummer__rt_to_fe_add
-	/* inversion.py:69 divsteps_inverse: return select(fg.bit(NUMBER_BITS - 1), d, -d) */
+	/* inversion.py:69 divsteps_inverse: return select(fg[size : 2 * size].bit(NUMBER_BITS - 1 - 8 * size), d, -d) */
 	ldi	r30, 44
 	ldi	r28, 50
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 94
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_reach_160
+	ldd	r24, Z+33
 	ldi	r30, 50
 	ldi	r28, 50
 	ldi	r26, 44
 	call	kummer__rt_to_fe_select
 	/* return */
-	ldi	r24, lo8(200 - RETURN_BYTES)
-	ldi	r25, hi8(200 - RETURN_BYTES)
+	ldi	r24, lo8((200 - RETURN_BYTES))
+	ldi	r25, hi8((200 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_divsteps_inverse, . - kummer__f_divsteps_inverse
 
@@ -2610,8 +2429,8 @@ kummer__f_divsteps_inverse:
 	.type	kummer__f_wrap, @function
 kummer__f_wrap:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 36)
-	ldi	r25, hi8(RETURN_BYTES - 36)
+	ldi	r24, lo8((RETURN_BYTES - 36))
+	ldi	r25, hi8((RETURN_BYTES - 36))
 	call	kummer__rt_move_sp
 	/* kummer.py:40 wrap: zt = z * t */
 	ldi	r26, 4
@@ -2647,8 +2466,8 @@ kummer__f_wrap:
 	ldi	r30, 17
 	call	kummer__rt_to_fe_mul
 	/* return */
-	ldi	r24, lo8(36 - RETURN_BYTES)
-	ldi	r25, hi8(36 - RETURN_BYTES)
+	ldi	r24, lo8((36 - RETURN_BYTES))
+	ldi	r25, hi8((36 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_wrap, . - kummer__f_wrap
 
@@ -2717,6 +2536,21 @@ kummer__rt_to_copy_64:
 	jmp	kummer__rt_copy_64
 	.size	kummer__rt_to_copy_64, . - kummer__rt_to_copy_64
 
+/* kummer__rt_reach_64
+ * Points Z at 64 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_64,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_64
+	.type	kummer__rt_reach_64, @function
+kummer__rt_reach_64:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(64 + RETURN_BYTES))
+	sbci	r31, hi8(-(64 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_64, . - kummer__rt_reach_64
+
 /* kummer__f_encode
  * The formula encode, from exchange.py:40.
  * in: U0 at 0, U1 at 16, U2 at 32, U3 at 48
@@ -2729,8 +2563,8 @@ kummer__rt_to_copy_64:
 	.type	kummer__f_encode, @function
 kummer__f_encode:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 72)
-	ldi	r25, hi8(RETURN_BYTES - 72)
+	ldi	r24, lo8((RETURN_BYTES - 72))
+	ldi	r25, hi8((RETURN_BYTES - 72))
 	call	kummer__rt_move_sp
 	/* kummer.py:23 is_identity: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	ldi	r24, 65
@@ -2765,42 +2599,32 @@ kummer__f_encode:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 4
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 36
-	std	Z+31, r24
+	call	kummer__rt_reach_32
+	std	Z+35, r24
 	ldi	r30, 12
 	ldi	r28, 12
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 12
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_32
+	std	Z+33, r24
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_and
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 36
-	std	Z+31, r24
+	call	kummer__rt_reach_32
+	std	Z+35, r24
 	ldi	r30, 12
 	ldi	r28, 8
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 12
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_32
+	std	Z+33, r24
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_and
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 36
-	std	Z+31, r24
+	call	kummer__rt_reach_32
+	std	Z+35, r24
 	/* exchange.py:44 encode: u, v, w = (resized(x.to_bytes(), ELEMENT) for x in wrap(H(*U))) */
 	ldi	r30, 18
 	call	kummer__rt_to_fe_hadamard
@@ -2826,33 +2650,27 @@ kummer__f_encode:
 	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 22
 	ldi	r30, 8
-	call	kummer__rt_to_copy_32_unrolled
+	call	kummer__rt_to_copy_32
 	ldi	r26, 30
 	ldi	r30, 4
 	call	kummer__rt_to_copy_16_unrolled
 	ldi	r30, 18
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_32
+	std	Z+33, r24
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
-	ldd	r24, Z+31
+	call	kummer__rt_reach_32
+	std	Z+33, r24
+	ldd	r24, Z+33
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 42
-	std	Z+31, r24
+	call	kummer__rt_reach_64
+	std	Z+9, r24
 	/* return */
-	ldi	r24, lo8(72 - RETURN_BYTES)
-	ldi	r25, hi8(72 - RETURN_BYTES)
+	ldi	r24, lo8((72 - RETURN_BYTES))
+	ldi	r25, hi8((72 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_encode, . - kummer__f_encode
 
@@ -2902,6 +2720,21 @@ kummer__rt_enter:
 #endif
 	ret
 	.size	kummer__rt_enter, . - kummer__rt_enter
+
+/* kummer__rt_reach_128
+ * Points Z at 128 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_128,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_128
+	.type	kummer__rt_reach_128, @function
+kummer__rt_reach_128:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(128 + RETURN_BYTES))
+	sbci	r31, hi8(-(128 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_128, . - kummer__rt_reach_128
 
 /* kummer__rt_to_bytes_bit_at_32
  * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_32.
@@ -3008,65 +2841,55 @@ kummer__rt_leave:
 kummer_core_dh_public:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-148)
-	ldi	r25, hi8(-148)
+	ldi	r24, lo8((-148))
+	ldi	r25, hi8((-148))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 core_dh_public: return self._routines[name](**args) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 151
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 143
-	sbci	r27, 255
-	call	kummer__rt_copy_32_unrolled
-	ldi	r24, lo8(112)
-	ldi	r25, hi8(112)
+	/* scalars.py:129 core_dh_public: return self._routines[name](**args) */
+	call	kummer__rt_reach_128
+	ldd	r28, Z+39
+	ldd	r29, Z+40
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
+	call	kummer__rt_copy_32
+	ldi	r24, lo8((112))
+	ldi	r25, hi8((112))
 	call	kummer__rt_move_sp
 	call	kummer__f_scalar_divide_32
-	ldi	r24, lo8(-112)
-	ldi	r25, hi8(-112)
+	ldi	r24, lo8((-112))
+	ldi	r25, hi8((-112))
 	call	kummer__rt_move_sp
-	/* scalars.py:105 core_dh_public: return self.negate_if(k.bit(0), k) */
+	/* scalars.py:115 core_dh_public: return self.negate_if(k.bit(0), k) */
 	ldi	r24, 0
 	ldi	r30, 28
 	call	kummer__rt_to_bytes_bit_at_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 140
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:35 core_dh_public: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	call	kummer__rt_reach_128
+	std	Z+19, r24
+	/* scalars.py:46 core_dh_public: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r24, hh8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r26, 20
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r30, 20
 	ldi	r28, 20
 	ldi	r26, 28
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 142
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:96 core_dh_public: return resized(select(bit, opposite, a), self.length) */
-	ldd	r24, Z+33
+	call	kummer__rt_reach_128
+	std	Z+17, r24
+	/* scalars.py:106 core_dh_public: return resized(select(bit, opposite, a), self.length) */
+	ldd	r24, Z+19
 	ldi	r30, 28
 	ldi	r28, 20
 	ldi	r26, 28
 	call	kummer__rt_to_bytes_select_32
 	/* exchange.py:83 core_dh_public: P = self.fixed_base.secret_comb(self._cleared(secret)[0]) */
-	ldi	r24, lo8(16)
-	ldi	r25, hi8(16)
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
 	call	kummer__rt_move_sp
 	call	kummer__f_secret_comb
-	ldi	r24, lo8(-16)
-	ldi	r25, hi8(-16)
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
 	call	kummer__rt_move_sp
 	/* projective.py:40 project_sum: y = P.z * P.w */
 	ldi	r26, 0
@@ -3338,39 +3161,29 @@ kummer_core_dh_public:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(64)
-	ldi	r25, hi8(64)
+	ldi	r24, lo8((64))
+	ldi	r25, hi8((64))
 	call	kummer__rt_move_sp
 	call	kummer__f_encode
-	ldi	r24, lo8(-64)
-	ldi	r25, hi8(-64)
+	ldi	r24, lo8((-64))
+	ldi	r25, hi8((-64))
 	call	kummer__rt_move_sp
 	/* exchange.py:81 core_dh_public: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 147
-	sbci	r29, 255
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 175
-	sbci	r31, 255
+	call	kummer__rt_reach_160
+	ldd	r26, Z+11
+	ldd	r27, Z+12
+	subi	r30, 79
+	sbci	r31, 0
 	call	kummer__rt_copy_48
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 149
-	sbci	r29, 255
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 191
-	sbci	r31, 255
+	call	kummer__rt_reach_160
+	ldd	r26, Z+9
+	ldd	r27, Z+10
+	subi	r30, 95
+	sbci	r31, 0
 	call	kummer__rt_copy_1_unrolled
 	/* wipe the stack, and return */
-	ldi	r24, lo8(148)
-	ldi	r25, hi8(148)
+	ldi	r24, lo8((148))
+	ldi	r25, hi8((148))
 	call	kummer__rt_move_sp
 	clr	r1
 	ldi	r24, 142
@@ -3380,10 +3193,40 @@ kummer_core_dh_public:
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_dh_public_loop1
-	ldi	r24, lo8(398)
-	ldi	r25, hi8(398)
+	ldi	r24, lo8((398))
+	ldi	r25, hi8((398))
 	jmp	kummer__rt_leave
 	.size	kummer_core_dh_public, . - kummer_core_dh_public
+
+/* kummer__rt_reach_320
+ * Points Z at 320 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_320,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_320
+	.type	kummer__rt_reach_320, @function
+kummer__rt_reach_320:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(320 + RETURN_BYTES))
+	sbci	r31, hi8(-(320 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_320, . - kummer__rt_reach_320
+
+/* kummer__rt_reach_288
+ * Points Z at 288 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_288,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_288
+	.type	kummer__rt_reach_288, @function
+kummer__rt_reach_288:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(288 + RETURN_BYTES))
+	sbci	r31, hi8(-(288 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_288, . - kummer__rt_reach_288
 
 /* kummer__rt_to_fe_hadamard_pmmm
  * Makes pointers of places in the caller's frame, and goes on to fe_hadamard_pmmm.
@@ -3445,6 +3288,21 @@ kummer__rt_to_fe_square_times_114:
 	jmp	kummer__fe_square_times_114
 	.size	kummer__rt_to_fe_square_times_114, . - kummer__rt_to_fe_square_times_114
 
+/* kummer__rt_reach_224
+ * Points Z at 224 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_224,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_224
+	.type	kummer__rt_reach_224, @function
+kummer__rt_reach_224:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(224 + RETURN_BYTES))
+	sbci	r31, hi8(-(224 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_224, . - kummer__rt_reach_224
+
 /* kummer_core_dh_shared
  * The formula entry_core_dh_shared, from exchange.py:56.
  * void kummer_core_dh_shared(uint8_t out0[48], uint8_t out1[1], const uint8_t secret[32], const uint8_t peer[48])
@@ -3457,99 +3315,77 @@ kummer__rt_to_fe_square_times_114:
 kummer_core_dh_shared:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-326)
-	ldi	r25, hi8(-326)
+	ldi	r24, lo8((-326))
+	ldi	r25, hi8((-326))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 exchange: return self._routines[name](**args) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 229
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 223
-	sbci	r27, 254
-	call	kummer__rt_copy_32_unrolled
-	ldi	r24, lo8(288)
-	ldi	r25, hi8(288)
+	/* scalars.py:129 exchange: return self._routines[name](**args) */
+	call	kummer__rt_reach_320
+	ldd	r28, Z+25
+	ldd	r29, Z+26
+	movw	r26, r30
+	sbiw	r26, 31
+	movw	r30, r28
+	call	kummer__rt_copy_32
+	ldi	r24, lo8((288))
+	ldi	r25, hi8((288))
 	call	kummer__rt_move_sp
 	call	kummer__f_scalar_divide_32
-	ldi	r24, lo8(-288)
-	ldi	r25, hi8(-288)
+	ldi	r24, lo8((-288))
+	ldi	r25, hi8((-288))
 	call	kummer__rt_move_sp
-	/* scalars.py:35 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r24, hh8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r26, 64
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r30, 64
 	ldi	r28, 64
 	ldi	r26, 72
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	std	Z+31, r24
-	/* scalars.py:105 exchange: return self.negate_if(k.bit(0), k) */
+	call	kummer__rt_reach_288
+	std	Z+33, r24
+	/* scalars.py:115 exchange: return self.negate_if(k.bit(0), k) */
 	ldi	r24, 0
 	ldi	r30, 72
 	call	kummer__rt_to_bytes_bit_at_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	std	Z+31, r24
-	/* scalars.py:96 exchange: return resized(select(bit, opposite, a), self.length) */
-	ldd	r24, Z+31
+	call	kummer__rt_reach_288
+	std	Z+33, r24
+	/* scalars.py:106 exchange: return resized(select(bit, opposite, a), self.length) */
+	ldd	r24, Z+33
 	ldi	r30, 20
 	ldi	r28, 64
 	ldi	r26, 72
 	call	kummer__rt_to_bytes_select_32
 	/* exchange.py:58 core_dh_shared: u, v, w = (peer[at : at + ELEMENT].to_fe() for at in range(0, len(peer), ELEMENT)) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 231
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	adiw	r30, 32
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 207
-	sbci	r27, 254
+	call	kummer__rt_reach_320
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	adiw	r28, 32
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
 	call	kummer__rt_copy_16_unrolled
 	ldi	r30, 16
 	ldi	r28, 76
 	call	kummer__rt_to_fe_from_bytes_16
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 231
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 207
-	sbci	r27, 254
+	call	kummer__rt_reach_320
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
 	call	kummer__rt_copy_16_unrolled
 	ldi	r30, 12
 	ldi	r28, 76
 	call	kummer__rt_to_fe_from_bytes_16
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 231
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	adiw	r30, 16
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 207
-	sbci	r27, 254
+	call	kummer__rt_reach_320
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	adiw	r28, 16
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
 	call	kummer__rt_copy_16_unrolled
 	ldi	r30, 8
 	ldi	r28, 76
@@ -3715,22 +3551,16 @@ kummer_core_dh_shared:
 	ldi	r24, 249
 	ldi	r30, 20
 	call	kummer__rt_to_bytes_bit_at_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_288
+	std	Z+33, r24
 	/* kummer.py:118 exchange: return select(bit, self.xdbl(V), identity), V, bit */
 	ldi	r22, lo8(kummer__const_5de8c3d581ea + 0)
 	ldi	r23, hi8(kummer__const_5de8c3d581ea + 0)
 	ldi	r24, hh8(kummer__const_5de8c3d581ea + 0)
 	ldi	r26, 44
 	call	kummer__rt_to_fetch_16_unrolled
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_288
+	ldd	r24, Z+33
 	ldi	r30, 52
 	ldi	r28, 52
 	ldi	r26, 44
@@ -3740,11 +3570,8 @@ kummer_core_dh_shared:
 	ldi	r24, hh8(kummer__const_0e7e37223d32 + 0)
 	ldi	r26, 44
 	call	kummer__rt_to_fetch_16_unrolled
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_288
+	ldd	r24, Z+33
 	ldi	r30, 56
 	ldi	r28, 56
 	ldi	r26, 44
@@ -3754,11 +3581,8 @@ kummer_core_dh_shared:
 	ldi	r24, hh8(kummer__const_6350979d48a0 + 0)
 	ldi	r26, 44
 	call	kummer__rt_to_fetch_16_unrolled
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_288
+	ldd	r24, Z+33
 	ldi	r30, 60
 	ldi	r28, 60
 	ldi	r26, 44
@@ -3768,11 +3592,8 @@ kummer_core_dh_shared:
 	ldi	r24, hh8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r26, 44
 	call	kummer__rt_to_fetch_16_unrolled
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_288
+	ldd	r24, Z+33
 	ldi	r30, 48
 	ldi	r28, 48
 	ldi	r26, 44
@@ -3780,45 +3601,39 @@ kummer_core_dh_shared:
 	/* kummer.py:107 exchange: return ladder(k, rung, lambda r, bit: self._step(r, base, bit), high=high, low=low) */
 	ldi	r24, 248
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 218
-	sbci	r31, 254
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_288
+	std	Z+37, r24
+	std	Z+38, r25
 .Lentry_core_dh_shared_loop1:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 218
+	subi	r30, 224
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 175
-	sbci	r31, 255
+	ldd	r24, Z+37
+	subi	r30, 207
+	sbci	r31, 0
 	call	kummer__bytes_bit_at_32
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 220
+	subi	r30, 224
 	sbci	r31, 254
-	std	Z+31, r24
+	std	Z+35, r24
 	/* kummer.py:96 exchange: return *self.xdbladd(bit ^ last, double, total, base), bit */
-	ldd	r24, Z+31
-	ldd	r22, Z+29
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_xor
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 222
+	subi	r30, 224
 	sbci	r31, 254
-	std	Z+31, r24
+	std	Z+33, r24
 	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 79
-	sbci	r27, 255
+	movw	r26, r30
+	subi	r26, 111
+	sbci	r27, 0
 	movw	r28, r26
 	adiw	r28, 16
 	movw	r30, r28
@@ -3828,13 +3643,12 @@ kummer_core_dh_shared:
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 222
+	subi	r30, 224
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 143
-	sbci	r27, 255
+	ldd	r24, Z+33
+	movw	r26, r30
+	subi	r26, 175
+	sbci	r27, 0
 	movw	r30, r26
 	subi	r30, 176
 	sbci	r31, 255
@@ -3856,13 +3670,12 @@ kummer_core_dh_shared:
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 222
+	subi	r30, 224
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 127
-	sbci	r27, 255
+	ldd	r24, Z+33
+	movw	r26, r30
+	subi	r26, 159
+	sbci	r27, 0
 	movw	r30, r26
 	subi	r30, 176
 	sbci	r31, 255
@@ -3884,13 +3697,12 @@ kummer_core_dh_shared:
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 222
+	subi	r30, 224
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 111
-	sbci	r27, 255
+	ldd	r24, Z+33
+	movw	r26, r30
+	subi	r26, 143
+	sbci	r27, 0
 	movw	r30, r26
 	subi	r30, 176
 	sbci	r31, 255
@@ -3918,13 +3730,12 @@ kummer_core_dh_shared:
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 222
+	subi	r30, 224
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 95
-	sbci	r27, 255
+	ldd	r24, Z+33
+	movw	r26, r30
+	subi	r26, 127
+	sbci	r27, 0
 	movw	r30, r26
 	subi	r30, 176
 	sbci	r31, 255
@@ -4054,26 +3865,23 @@ kummer_core_dh_shared:
 	call	kummer__rt_copy_1_unrolled
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 218
+	subi	r30, 224
 	sbci	r31, 254
-	ldd	r24, Z+31
+	ldd	r24, Z+37
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+37, r24
 	subi	r24, 1
 	brcs	.Lentry_core_dh_shared_past2
 	rjmp	.Lentry_core_dh_shared_loop1
 .Lentry_core_dh_shared_past2:
 	/* exchange.py:38 exchange: return repeat(zeros, select(last, total, double), kummer.xdbl) */
-	ldd	r24, Z+27
+	ldd	r24, Z+33
 	ldi	r30, 64
 	ldi	r28, 64
 	ldi	r26, 48
 	call	kummer__rt_to_fe_select
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_288
+	ldd	r24, Z+33
 	ldi	r30, 72
 	ldi	r28, 72
 	ldi	r26, 56
@@ -4091,22 +3899,16 @@ kummer_core_dh_shared:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 56
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 220
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_288
+	std	Z+35, r24
 	/* exchange.py:38 exchange: return repeat(zeros, select(last, total, double), kummer.xdbl) */
-	ldd	r24, Z+29
+	ldd	r24, Z+33
 	ldi	r30, 76
 	ldi	r28, 76
 	ldi	r26, 60
 	call	kummer__rt_to_fe_select
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_288
+	ldd	r24, Z+33
 	ldi	r30, 68
 	ldi	r28, 68
 	ldi	r26, 52
@@ -4167,56 +3969,34 @@ kummer_core_dh_shared:
 	/* exchange.py:49 exchange: return self.encode(self._multiple(secret, base)) */
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(256)
-	ldi	r25, hi8(256)
+	ldi	r24, lo8((256))
+	ldi	r25, hi8((256))
 	call	kummer__rt_move_sp
 	call	kummer__f_encode
-	ldi	r24, lo8(-256)
-	ldi	r25, hi8(-256)
+	ldi	r24, lo8((-256))
+	ldi	r25, hi8((-256))
 	call	kummer__rt_move_sp
 	/* exchange.py:63 core_dh_shared: return shared, is_valid & is_usable */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 220
-	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 30
-	sbci	r31, 255
-	ldd	r22, Z+31
+	call	kummer__rt_reach_288
+	ldd	r24, Z+35
+	call	kummer__rt_reach_224
+	ldd	r22, Z+33
 	call	kummer__bit_and
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 222
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_288
+	std	Z+33, r24
 	/* exchange.py:56 core_dh_shared: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 225
-	sbci	r29, 254
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 239
-	sbci	r31, 254
+	ldd	r26, Z+61
+	ldd	r27, Z+62
+	sbiw	r30, 15
 	call	kummer__rt_copy_48
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 227
-	sbci	r29, 254
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 191
-	sbci	r31, 254
+	call	kummer__rt_reach_320
+	ldd	r26, Z+27
+	ldd	r27, Z+28
+	adiw	r30, 1
 	call	kummer__rt_copy_1_unrolled
 	/* wipe the stack, and return */
-	ldi	r24, lo8(326)
-	ldi	r25, hi8(326)
+	ldi	r24, lo8((326))
+	ldi	r25, hi8((326))
 	call	kummer__rt_move_sp
 	clr	r1
 	ldi	r24, 128
@@ -4226,10 +4006,151 @@ kummer_core_dh_shared:
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_dh_shared_loop2
-	ldi	r24, lo8(384)
-	ldi	r25, hi8(384)
+	ldi	r24, lo8((384))
+	ldi	r25, hi8((384))
 	jmp	kummer__rt_leave
 	.size	kummer_core_dh_shared, . - kummer_core_dh_shared
+
+/* kummer__f_scalar_settle_36
+ * The formula scalar_settle_36, from scalars.py:85.
+ * in: x at 0
+ * out: Bytes[32] at 16
+ * offsets are into the caller's argument area; elements < 2^128
+ */
+	.section .text.kummer__f_scalar_settle_36,"ax",@progbits
+	.balign	2
+	.global	kummer__f_scalar_settle_36
+	.type	kummer__f_scalar_settle_36, @function
+kummer__f_scalar_settle_36:
+	/* open the frame */
+	ldi	r24, lo8((RETURN_BYTES - 56))
+	ldi	r25, hi8((RETURN_BYTES - 56))
+	call	kummer__rt_move_sp
+	/* scalars.py:168 scalar_settle_36: width, low = self._fold_width, folded[:-BLOCK] */
+	ldi	r26, 4
+	ldi	r30, 14
+	call	kummer__rt_to_copy_32
+	/* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
+	ldi	r26, 0
+	ldi	r30, 19
+	call	kummer__rt_to_copy_16_unrolled
+	/* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
+	ldi	r24, 96
+	ldi	r30, 0
+	call	kummer__rt_to_bytes_bit_at_16
+	in	r30, 0x3d
+	in	r31, 0x3e
+	std	Z+51, r24
+	/* scalars.py:46 scalar_settle_36: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	ldi	r22, lo8(kummer__const_37ee66f71cc3 + 0)
+	ldi	r23, hi8(kummer__const_37ee66f71cc3 + 0)
+	ldi	r24, hh8(kummer__const_37ee66f71cc3 + 0)
+	ldi	r26, 18
+	call	kummer__rt_to_fetch_32
+	ldi	r30, 18
+	ldi	r28, 4
+	ldi	r26, 18
+	call	kummer__rt_to_scalar_difference_32
+	in	r30, 0x3d
+	in	r31, 0x3e
+	std	Z+49, r24
+	/* scalars.py:172 scalar_settle_36: return self.reduce(select(overflow, difference(low, multiple)[0], low)) */
+	ldd	r24, Z+51
+	ldi	r30, 4
+	ldi	r28, 18
+	ldi	r26, 4
+	call	kummer__rt_to_bytes_select_32
+	/* scalars.py:129 scalar_settle_36: return self._routines[name](**args) */
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
+	call	kummer__rt_move_sp
+	call	kummer__f_scalar_divide_32
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
+	call	kummer__rt_move_sp
+	/* scalars.py:85 scalar_settle_36: return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x)) */
+	ldi	r26, 18
+	ldi	r30, 4
+	call	kummer__rt_to_copy_32
+	/* return */
+	ldi	r24, lo8((56 - RETURN_BYTES))
+	ldi	r25, hi8((56 - RETURN_BYTES))
+	jmp	kummer__rt_close_frame
+	.size	kummer__f_scalar_settle_36, . - kummer__f_scalar_settle_36
+
+/* kummer__rt_to_scalar_horner_48_32_at_0
+ * Makes pointers of places in the caller's frame, and goes on to scalar_horner_48_32_at_0.
+ */
+	.section .text.kummer__rt_to_scalar_horner_48_32_at_0,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_scalar_horner_48_32_at_0
+	.type	kummer__rt_to_scalar_horner_48_32_at_0, @function
+kummer__rt_to_scalar_horner_48_32_at_0:
+	call	kummer__rt_point
+	jmp	kummer__scalar_horner_48_32_at_0
+	.size	kummer__rt_to_scalar_horner_48_32_at_0, . - kummer__rt_to_scalar_horner_48_32_at_0
+
+/* kummer__rt_copy_36
+ * Copies 36 bytes from Z to X.
+ */
+	.section .text.kummer__rt_copy_36,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_copy_36
+	.type	kummer__rt_copy_36, @function
+kummer__rt_copy_36:
+	ldi	r24, 36
+.Lrt_copy_36_loop1:
+	ld	r0, Z+
+	st	X+, r0
+	dec	r24
+	brne	.Lrt_copy_36_loop1
+	ret
+	.size	kummer__rt_copy_36, . - kummer__rt_copy_36
+
+/* kummer__rt_to_copy_36
+ * Makes pointers of places in the caller's frame, and goes on to rt_copy_36.
+ */
+	.section .text.kummer__rt_to_copy_36,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_copy_36
+	.type	kummer__rt_to_copy_36, @function
+kummer__rt_to_copy_36:
+	call	kummer__rt_point
+	jmp	kummer__rt_copy_36
+	.size	kummer__rt_to_copy_36, . - kummer__rt_to_copy_36
+
+/* kummer__rt_fetch_28
+ * Copies 28 bytes from flash at r24:r23:r22 to X.
+ */
+	.section .text.kummer__rt_fetch_28,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_fetch_28
+	.type	kummer__rt_fetch_28, @function
+kummer__rt_fetch_28:
+	movw	r30, r22
+#if FAR_FLASH
+	out	0x3b, r24
+#endif
+	ldi	r24, 28
+.Lrt_fetch_28_loop1:
+	elpm	r0, Z+
+	st	X+, r0
+	dec	r24
+	brne	.Lrt_fetch_28_loop1
+	ret
+	.size	kummer__rt_fetch_28, . - kummer__rt_fetch_28
+
+/* kummer__rt_to_fetch_28
+ * Makes pointers of places in the caller's frame, and goes on to rt_fetch_28.
+ */
+	.section .text.kummer__rt_to_fetch_28,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_fetch_28
+	.type	kummer__rt_to_fetch_28, @function
+kummer__rt_to_fetch_28:
+	call	kummer__rt_point
+	jmp	kummer__rt_fetch_28
+	.size	kummer__rt_to_fetch_28, . - kummer__rt_to_fetch_28
 
 /* kummer__rt_fetch_4_unrolled
  * Copies 4 bytes from flash at r24:r23:r22 to X.
@@ -4266,251 +4187,17 @@ kummer__rt_to_fetch_4_unrolled:
 	jmp	kummer__rt_fetch_4_unrolled
 	.size	kummer__rt_to_fetch_4_unrolled, . - kummer__rt_to_fetch_4_unrolled
 
-/* kummer__rt_copy_4_unrolled
- * Copies 4 bytes from Z to X.
+/* kummer__rt_to_scalar_horner_68_24_at_32
+ * Makes pointers of places in the caller's frame, and goes on to scalar_horner_68_24_at_32.
  */
-	.section .text.kummer__rt_copy_4_unrolled,"ax",@progbits
+	.section .text.kummer__rt_to_scalar_horner_68_24_at_32,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_copy_4_unrolled
-	.type	kummer__rt_copy_4_unrolled, @function
-kummer__rt_copy_4_unrolled:
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ld	r0, Z+
-	st	X+, r0
-	ret
-	.size	kummer__rt_copy_4_unrolled, . - kummer__rt_copy_4_unrolled
-
-/* kummer__rt_to_copy_4_unrolled
- * Makes pointers of places in the caller's frame, and goes on to rt_copy_4_unrolled.
- */
-	.section .text.kummer__rt_to_copy_4_unrolled,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_copy_4_unrolled
-	.type	kummer__rt_to_copy_4_unrolled, @function
-kummer__rt_to_copy_4_unrolled:
+	.global	kummer__rt_to_scalar_horner_68_24_at_32
+	.type	kummer__rt_to_scalar_horner_68_24_at_32, @function
+kummer__rt_to_scalar_horner_68_24_at_32:
 	call	kummer__rt_point
-	jmp	kummer__rt_copy_4_unrolled
-	.size	kummer__rt_to_copy_4_unrolled, . - kummer__rt_to_copy_4_unrolled
-
-/* kummer__rt_to_bytes_bit_at_4
- * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_4.
- */
-	.section .text.kummer__rt_to_bytes_bit_at_4,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_bytes_bit_at_4
-	.type	kummer__rt_to_bytes_bit_at_4, @function
-kummer__rt_to_bytes_bit_at_4:
-	call	kummer__rt_point
-	jmp	kummer__bytes_bit_at_4
-	.size	kummer__rt_to_bytes_bit_at_4, . - kummer__rt_to_bytes_bit_at_4
-
-/* kummer__f_scalar_fold_64
- * The formula scalar_fold_64, from scalars.py:76.
- * in: x at 0
- * out: Bytes[32] at 32
- * offsets are into the caller's argument area; elements < 2^128
- */
-	.section .text.kummer__f_scalar_fold_64,"ax",@progbits
-	.balign	2
-	.global	kummer__f_scalar_fold_64
-	.type	kummer__f_scalar_fold_64, @function
-kummer__f_scalar_fold_64:
-	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 88)
-	ldi	r25, hi8(RETURN_BYTES - 88)
-	call	kummer__rt_move_sp
-	/* scalars.py:152 scalar_fold_64: state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor) */
-	ldi	r26, 0
-	ldi	r30, 22
-	call	kummer__rt_to_copy_64
-	ldi	r22, lo8(kummer__const_df3f619804a9 + 0)
-	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
-	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
-	ldi	r26, 16
-	call	kummer__rt_to_fetch_4_unrolled
-	/* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-	ldi	r24, 7
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 50
-	std	Z+31, r24
-.Lf_scalar_fold_64_loop1:
-	/* scalars.py:46 scalar_fold_64: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
-	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
-	ldi	r24, hh8(kummer__const_9d4429d606e8 + 0)
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 135
-	sbci	r27, 255
-	call	kummer__rt_fetch_24_unrolled
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 1
-	movw	r28, r30
-	subi	r28, 136
-	sbci	r29, 255
-	call	kummer__scalar_horner_68_24_at_32
-	/* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 50
-	ldd	r24, Z+31
-	subi	r24, 1
-	std	Z+31, r24
-	brcc	.Lf_scalar_fold_64_loop1
-	/* scalars.py:153 scalar_fold_64: low, overflow = state[rest : len(x)], state[len(x) :].bit(0) */
-	ldi	r26, 34
-	ldi	r30, 16
-	call	kummer__rt_to_copy_4_unrolled
-	ldi	r24, 0
-	ldi	r30, 34
-	call	kummer__rt_to_bytes_bit_at_4
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 52
-	std	Z+31, r24
-	ldi	r26, 30
-	ldi	r30, 8
-	call	kummer__rt_to_copy_32_unrolled
-	/* scalars.py:35 scalar_fold_64: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	ldi	r22, lo8(kummer__const_37ee66f71cc3 + 0)
-	ldi	r23, hi8(kummer__const_37ee66f71cc3 + 0)
-	ldi	r24, hh8(kummer__const_37ee66f71cc3 + 0)
-	ldi	r26, 22
-	call	kummer__rt_to_fetch_32_unrolled
-	ldi	r30, 22
-	ldi	r28, 30
-	ldi	r26, 22
-	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 50
-	std	Z+31, r24
-	/* scalars.py:154 scalar_fold_64: return select(overflow, difference(low, constant(256**width - residue, width))[0], low) */
-	ldd	r24, Z+33
-	ldi	r30, 12
-	ldi	r28, 22
-	ldi	r26, 30
-	call	kummer__rt_to_bytes_select_32
-	/* scalars.py:119 scalar_fold_64: return self._routines[name](**args) */
-	ldi	r24, lo8(48)
-	ldi	r25, hi8(48)
-	call	kummer__rt_move_sp
-	call	kummer__f_scalar_divide_32
-	ldi	r24, lo8(-48)
-	ldi	r25, hi8(-48)
-	call	kummer__rt_move_sp
-	/* scalars.py:76 scalar_fold_64: return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide) */
-	ldi	r26, 30
-	ldi	r30, 12
-	call	kummer__rt_to_copy_32_unrolled
-	/* return */
-	ldi	r24, lo8(88 - RETURN_BYTES)
-	ldi	r25, hi8(88 - RETURN_BYTES)
-	jmp	kummer__rt_close_frame
-	.size	kummer__f_scalar_fold_64, . - kummer__f_scalar_fold_64
-
-/* kummer__rt_to_scalar_horner_48_32_at_0
- * Makes pointers of places in the caller's frame, and goes on to scalar_horner_48_32_at_0.
- */
-	.section .text.kummer__rt_to_scalar_horner_48_32_at_0,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_scalar_horner_48_32_at_0
-	.type	kummer__rt_to_scalar_horner_48_32_at_0, @function
-kummer__rt_to_scalar_horner_48_32_at_0:
-	call	kummer__rt_point
-	jmp	kummer__scalar_horner_48_32_at_0
-	.size	kummer__rt_to_scalar_horner_48_32_at_0, . - kummer__rt_to_scalar_horner_48_32_at_0
-
-/* kummer__rt_to_copy_48
- * Makes pointers of places in the caller's frame, and goes on to rt_copy_48.
- */
-	.section .text.kummer__rt_to_copy_48,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_copy_48
-	.type	kummer__rt_to_copy_48, @function
-kummer__rt_to_copy_48:
-	call	kummer__rt_point
-	jmp	kummer__rt_copy_48
-	.size	kummer__rt_to_copy_48, . - kummer__rt_to_copy_48
-
-/* kummer__f_scalar_multiply_16_32
- * The formula scalar_multiply_16_32, from scalars.py:83.
- * in: a at 0, b at 16
- * out: Bytes[32] at 16
- * offsets are into the caller's argument area; elements < 2^128
- */
-	.section .text.kummer__f_scalar_multiply_16_32,"ax",@progbits
-	.balign	2
-	.global	kummer__f_scalar_multiply_16_32
-	.type	kummer__f_scalar_multiply_16_32, @function
-kummer__f_scalar_multiply_16_32:
-	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 120)
-	ldi	r25, hi8(RETURN_BYTES - 120)
-	call	kummer__rt_move_sp
-	/* scalars.py:58 scalar_multiply_16_32: return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b) */
-	ldi	r22, lo8(kummer__const_66687aadf862 + 0)
-	ldi	r23, hi8(kummer__const_66687aadf862 + 0)
-	ldi	r24, hh8(kummer__const_66687aadf862 + 0)
-	ldi	r26, 0
-	call	kummer__rt_to_fetch_32_unrolled
-	ldi	r26, 8
-	ldi	r30, 30
-	call	kummer__rt_to_copy_16_unrolled
-	/* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-	ldi	r24, 3
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 174
-	sbci	r31, 255
-	std	Z+31, r24
-.Lf_scalar_multiply_16_32_loop1:
-	/* scalars.py:46 scalar_multiply_16_32: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-	ldi	r30, 0
-	ldi	r28, 34
-	call	kummer__rt_to_scalar_horner_48_32_at_0
-	/* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 174
-	sbci	r31, 255
-	ldd	r24, Z+31
-	subi	r24, 1
-	std	Z+31, r24
-	brcc	.Lf_scalar_multiply_16_32_loop1
-	/* scalars.py:30 scalar_multiply_16_32: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
-	ldi	r26, 12
-	ldi	r30, 0
-	call	kummer__rt_to_copy_48
-	ldi	r22, lo8(kummer__const_374708fff771 + 0)
-	ldi	r23, hi8(kummer__const_374708fff771 + 0)
-	ldi	r24, hh8(kummer__const_374708fff771 + 0)
-	ldi	r26, 24
-	call	kummer__rt_to_fetch_16_unrolled
-	/* scalars.py:119 scalar_multiply_16_32: return self._routines[name](**args) */
-	ldi	r24, lo8(48)
-	ldi	r25, hi8(48)
-	call	kummer__rt_move_sp
-	call	kummer__f_scalar_fold_64
-	ldi	r24, lo8(-48)
-	ldi	r25, hi8(-48)
-	call	kummer__rt_move_sp
-	/* scalars.py:83 scalar_multiply_16_32: return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b) */
-	ldi	r26, 34
-	ldi	r30, 20
-	call	kummer__rt_to_copy_32_unrolled
-	/* return */
-	ldi	r24, lo8(120 - RETURN_BYTES)
-	ldi	r25, hi8(120 - RETURN_BYTES)
-	jmp	kummer__rt_close_frame
-	.size	kummer__f_scalar_multiply_16_32, . - kummer__f_scalar_multiply_16_32
+	jmp	kummer__scalar_horner_68_24_at_32
+	.size	kummer__rt_to_scalar_horner_68_24_at_32, . - kummer__rt_to_scalar_horner_68_24_at_32
 
 /* kummer_core_key_scalar
  * The formula entry_core_key_scalar, from signatures.py:49.
@@ -4524,49 +4211,99 @@ kummer__f_scalar_multiply_16_32:
 kummer_core_key_scalar:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-48)
-	ldi	r25, hi8(-48)
+	ldi	r24, lo8((-176))
+	ldi	r25, hi8((-176))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 core_key_scalar: return self._routines[name](**args) */
-	ldi	r22, lo8(kummer__const_e6525ba6cc63 + 0)
-	ldi	r23, hi8(kummer__const_e6525ba6cc63 + 0)
-	ldi	r24, hh8(kummer__const_e6525ba6cc63 + 0)
+	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r22, lo8(kummer__const_b48ee4998ca9 + 0)
+	ldi	r23, hi8(kummer__const_b48ee4998ca9 + 0)
+	ldi	r24, hh8(kummer__const_b48ee4998ca9 + 0)
+	ldi	r26, 32
+	call	kummer__rt_to_fetch_48
+	call	kummer__rt_reach_160
+	ldd	r28, Z+37
+	ldd	r29, Z+38
+	movw	r26, r30
+	sbiw	r26, 63
+	movw	r30, r28
+	call	kummer__rt_copy_32
+	ldi	r30, 32
+	ldi	r28, 24
+	call	kummer__rt_to_scalar_horner_48_32_at_0
+	/* scalars.py:33 core_key_scalar: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
 	ldi	r26, 0
-	call	kummer__rt_to_fetch_16_unrolled
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 7
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 17
-	call	kummer__rt_copy_32_unrolled
-	call	kummer__f_scalar_multiply_16_32
+	ldi	r30, 32
+	call	kummer__rt_to_copy_36
+	/* scalars.py:40 core_key_scalar: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	ldi	r22, lo8(kummer__const_3addfb141cd7 + 0)
+	ldi	r23, hi8(kummer__const_3addfb141cd7 + 0)
+	ldi	r24, hh8(kummer__const_3addfb141cd7 + 0)
+	ldi	r26, 12
+	call	kummer__rt_to_fetch_28
+	ldi	r26, 19
+	ldi	r30, 0
+	call	kummer__rt_to_copy_36
+	ldi	r22, lo8(kummer__const_df3f619804a9 + 0)
+	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
+	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
+	ldi	r26, 28
+	call	kummer__rt_to_fetch_4_unrolled
+	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
+	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
+	ldi	r24, hh8(kummer__const_9d4429d606e8 + 0)
+	ldi	r26, 36
+	call	kummer__rt_to_fetch_24
+	ldi	r30, 12
+	ldi	r28, 36
+	call	kummer__rt_to_scalar_horner_68_24_at_32
+	/* scalars.py:164 core_key_scalar: return state[length - width :] */
+	ldi	r26, 32
+	ldi	r30, 20
+	call	kummer__rt_to_copy_36
+	/* scalars.py:129 core_key_scalar: return self._routines[name](**args) */
+	ldi	r24, lo8((128))
+	ldi	r25, hi8((128))
+	call	kummer__rt_move_sp
+	call	kummer__f_scalar_settle_36
+	ldi	r24, lo8((-128))
+	ldi	r25, hi8((-128))
+	call	kummer__rt_move_sp
 	/* signatures.py:49 core_key_scalar: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 9
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 17
-	call	kummer__rt_copy_32_unrolled
+	call	kummer__rt_reach_160
+	ldd	r26, Z+39
+	ldd	r27, Z+40
+	sbiw	r30, 15
+	call	kummer__rt_copy_32
 	/* wipe the stack, and return */
-	ldi	r24, lo8(48)
-	ldi	r25, hi8(48)
+	ldi	r24, lo8((176))
+	ldi	r25, hi8((176))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 238
+	ldi	r24, 182
 .Lentry_core_key_scalar_loop1:
 	push	r1
 	dec	r24
 	brne	.Lentry_core_key_scalar_loop1
-	ldi	r24, lo8(238)
-	ldi	r25, hi8(238)
+	ldi	r24, lo8((182))
+	ldi	r25, hi8((182))
 	jmp	kummer__rt_leave
 	.size	kummer_core_key_scalar, . - kummer_core_key_scalar
+
+/* kummer__rt_reach_96
+ * Points Z at 96 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_96,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_96
+	.type	kummer__rt_reach_96, @function
+kummer__rt_reach_96:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(96 + RETURN_BYTES))
+	sbci	r31, hi8(-(96 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_96, . - kummer__rt_reach_96
 
 /* kummer_core_nonce
  * The formula entry_core_nonce, from signatures.py:53.
@@ -4580,42 +4317,73 @@ kummer_core_key_scalar:
 kummer_core_nonce:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-64)
-	ldi	r25, hi8(-64)
+	ldi	r24, lo8((-130))
+	ldi	r25, hi8((-130))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 core_nonce: return self._routines[name](**args) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 23
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 1
+	/* scalars.py:40 core_nonce: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	call	kummer__rt_reach_128
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	movw	r26, r30
+	subi	r26, 127
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_64
-	call	kummer__f_scalar_fold_64
+	ldi	r22, lo8(kummer__const_df3f619804a9 + 0)
+	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
+	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
+	ldi	r26, 16
+	call	kummer__rt_to_fetch_4_unrolled
+	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldi	r24, 7
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+.Lentry_core_nonce_loop1:
+	/* scalars.py:58 core_nonce: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
+	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
+	ldi	r24, hh8(kummer__const_9d4429d606e8 + 0)
+	ldi	r26, 24
+	call	kummer__rt_to_fetch_24
+	ldi	r30, 0
+	ldi	r28, 24
+	call	kummer__rt_to_scalar_horner_68_24_at_32
+	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+	call	kummer__rt_reach_96
+	ldd	r24, Z+33
+	subi	r24, 1
+	std	Z+33, r24
+	brcc	.Lentry_core_nonce_loop1
+	/* scalars.py:164 core_nonce: return state[length - width :] */
+	ldi	r26, 20
+	ldi	r30, 8
+	call	kummer__rt_to_copy_36
+	/* scalars.py:129 core_nonce: return self._routines[name](**args) */
+	ldi	r24, lo8((80))
+	ldi	r25, hi8((80))
+	call	kummer__rt_move_sp
+	call	kummer__f_scalar_settle_36
+	ldi	r24, lo8((-80))
+	ldi	r25, hi8((-80))
+	call	kummer__rt_move_sp
 	/* signatures.py:53 core_nonce: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 25
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 33
-	call	kummer__rt_copy_32_unrolled
+	call	kummer__rt_reach_128
+	ldd	r26, Z+25
+	ldd	r27, Z+26
+	sbiw	r30, 31
+	call	kummer__rt_copy_32
 	/* wipe the stack, and return */
-	ldi	r24, lo8(64)
-	ldi	r25, hi8(64)
+	ldi	r24, lo8((130))
+	ldi	r25, hi8((130))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 182
-.Lentry_core_nonce_loop1:
+	ldi	r24, 168
+.Lentry_core_nonce_loop2:
 	push	r1
 	dec	r24
-	brne	.Lentry_core_nonce_loop1
-	ldi	r24, lo8(182)
-	ldi	r25, hi8(182)
+	brne	.Lentry_core_nonce_loop2
+	ldi	r24, lo8((168))
+	ldi	r25, hi8((168))
 	jmp	kummer__rt_leave
 	.size	kummer_core_nonce, . - kummer_core_nonce
 
@@ -4631,8 +4399,8 @@ kummer_core_nonce:
 	.type	kummer__f_normalize, @function
 kummer__f_normalize:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 20)
-	ldi	r25, hi8(RETURN_BYTES - 20)
+	ldi	r24, lo8((RETURN_BYTES - 20))
+	ldi	r25, hi8((RETURN_BYTES - 20))
 	call	kummer__rt_move_sp
 	/* projective.py:52 normalize: over_y = (P.z * P.w).inverse() */
 	ldi	r26, 0
@@ -4675,28 +4443,13 @@ kummer__f_normalize:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 17
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 154
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_96
+	std	Z+37, r24
 	/* return */
-	ldi	r24, lo8(20 - RETURN_BYTES)
-	ldi	r25, hi8(20 - RETURN_BYTES)
+	ldi	r24, lo8((20 - RETURN_BYTES))
+	ldi	r25, hi8((20 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_normalize, . - kummer__f_normalize
-
-/* kummer__rt_to_bytes_bit_at_16
- * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_16.
- */
-	.section .text.kummer__rt_to_bytes_bit_at_16,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_bytes_bit_at_16
-	.type	kummer__rt_to_bytes_bit_at_16, @function
-kummer__rt_to_bytes_bit_at_16:
-	call	kummer__rt_point
-	jmp	kummer__bytes_bit_at_16
-	.size	kummer__rt_to_bytes_bit_at_16, . - kummer__rt_to_bytes_bit_at_16
 
 /* kummer__rt_to_bytes_with_bit_16_at_127
  * Makes pointers of places in the caller's frame, and goes on to bytes_with_bit_16_at_127.
@@ -4722,8 +4475,8 @@ kummer__rt_to_bytes_with_bit_16_at_127:
 	.type	kummer__f_compress, @function
 kummer__f_compress:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 40)
-	ldi	r25, hi8(RETURN_BYTES - 40)
+	ldi	r24, lo8((RETURN_BYTES - 40))
+	ldi	r25, hi8((RETURN_BYTES - 40))
 	call	kummer__rt_move_sp
 	/* compression.py:18 compress: w = 4 * ((q * t - r * s) * s - t * t) */
 	ldi	r26, 4
@@ -4790,10 +4543,10 @@ kummer__f_compress:
 	call	kummer__rt_to_bytes_with_bit_16_at_127
 	ldi	r26, 18
 	ldi	r30, 10
-	call	kummer__rt_to_copy_32_unrolled
+	call	kummer__rt_to_copy_32
 	/* return */
-	ldi	r24, lo8(40 - RETURN_BYTES)
-	ldi	r25, hi8(40 - RETURN_BYTES)
+	ldi	r24, lo8((40 - RETURN_BYTES))
+	ldi	r25, hi8((40 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_compress, . - kummer__f_compress
 
@@ -4809,46 +4562,36 @@ kummer__f_compress:
 kummer_core_base:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-132)
-	ldi	r25, hi8(-132)
+	ldi	r24, lo8((-132))
+	ldi	r25, hi8((-132))
 	call	kummer__rt_move_sp
 	/* signatures.py:45 core_base: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 167
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 159
-	sbci	r27, 255
-	call	kummer__rt_copy_32_unrolled
+	call	kummer__rt_reach_128
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	movw	r26, r30
+	sbiw	r26, 31
+	movw	r30, r28
+	call	kummer__rt_copy_32
 	ldi	r24, 0
 	ldi	r30, 24
 	call	kummer__rt_to_bytes_bit_at_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 156
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:35 core_base: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	call	kummer__rt_reach_96
+	std	Z+35, r24
+	/* scalars.py:46 core_base: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r24, hh8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r26, 16
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r30, 16
 	ldi	r28, 16
 	ldi	r26, 24
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 158
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:96 core_base: return resized(select(bit, opposite, a), self.length) */
-	ldd	r24, Z+33
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+	/* scalars.py:106 core_base: return resized(select(bit, opposite, a), self.length) */
+	ldd	r24, Z+35
 	ldi	r30, 24
 	ldi	r28, 16
 	ldi	r26, 24
@@ -4863,11 +4606,8 @@ kummer_core_base:
 	ldi	r30, 12
 	ldi	r28, 20
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 156
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_reach_96
+	ldd	r24, Z+35
 	ldi	r30, 20
 	ldi	r28, 12
 	ldi	r26, 20
@@ -4875,11 +4615,8 @@ kummer_core_base:
 	ldi	r30, 12
 	ldi	r28, 24
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 156
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_reach_96
+	ldd	r24, Z+35
 	ldi	r30, 24
 	ldi	r28, 12
 	ldi	r26, 24
@@ -4930,64 +4667,57 @@ kummer_core_base:
 	ldi	r28, 8
 	call	kummer__rt_to_fe_add
 	/* signatures.py:60 core_base: return compress(P), ~failed */
-	ldi	r24, lo8(48)
-	ldi	r25, hi8(48)
+	ldi	r24, lo8((48))
+	ldi	r25, hi8((48))
 	call	kummer__rt_move_sp
 	call	kummer__f_compress
-	ldi	r24, lo8(-48)
-	ldi	r25, hi8(-48)
+	ldi	r24, lo8((-48))
+	ldi	r25, hi8((-48))
 	call	kummer__rt_move_sp
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 174
-	sbci	r31, 255
-	ldd	r24, Z+31
+	call	kummer__rt_reach_96
+	ldd	r24, Z+17
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 158
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_96
+	std	Z+33, r24
 	/* signatures.py:57 core_base: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 163
-	sbci	r29, 255
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 175
-	sbci	r31, 255
-	call	kummer__rt_copy_32_unrolled
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 165
-	sbci	r29, 255
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 127
-	sbci	r31, 255
+	ldd	r26, Z+59
+	ldd	r27, Z+60
+	sbiw	r30, 15
+	call	kummer__rt_copy_32
+	call	kummer__rt_reach_128
+	ldd	r26, Z+25
+	ldd	r27, Z+26
+	adiw	r30, 1
 	call	kummer__rt_copy_1_unrolled
 	/* wipe the stack, and return */
-	ldi	r24, lo8(132)
-	ldi	r25, hi8(132)
+	ldi	r24, lo8((132))
+	ldi	r25, hi8((132))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 104
+	ldi	r24, 106
 	ldi	r25, 1
 .Lentry_core_base_loop1:
 	push	r1
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_base_loop1
-	ldi	r24, lo8(360)
-	ldi	r25, hi8(360)
+	ldi	r24, lo8((362))
+	ldi	r25, hi8((362))
 	jmp	kummer__rt_leave
 	.size	kummer_core_base, . - kummer_core_base
+
+/* kummer__rt_to_copy_48
+ * Makes pointers of places in the caller's frame, and goes on to rt_copy_48.
+ */
+	.section .text.kummer__rt_to_copy_48,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_copy_48
+	.type	kummer__rt_to_copy_48, @function
+kummer__rt_to_copy_48:
+	call	kummer__rt_point
+	jmp	kummer__rt_copy_48
+	.size	kummer__rt_to_copy_48, . - kummer__rt_to_copy_48
 
 /* kummer_core_response
  * The formula entry_core_response, from signatures.py:62.
@@ -5001,113 +4731,146 @@ kummer_core_base:
 kummer_core_response:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-132)
-	ldi	r25, hi8(-132)
+	ldi	r24, lo8((-132))
+	ldi	r25, hi8((-132))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 core_response: return self._routines[name](**args) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 167
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 175
-	sbci	r27, 255
+	/* scalars.py:70 core_response: return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b)) */
+	ldi	r22, lo8(kummer__const_66687aadf862 + 0)
+	ldi	r23, hi8(kummer__const_66687aadf862 + 0)
+	ldi	r24, hh8(kummer__const_66687aadf862 + 0)
+	ldi	r26, 20
+	call	kummer__rt_to_fetch_32
+	call	kummer__rt_reach_128
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
 	call	kummer__rt_copy_16_unrolled
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 169
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 159
-	sbci	r27, 255
-	call	kummer__rt_copy_32_unrolled
-	ldi	r24, lo8(80)
-	ldi	r25, hi8(80)
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	call	kummer__rt_reach_128
+	ldd	r28, Z+21
+	ldd	r29, Z+22
+	movw	r26, r30
+	subi	r26, 79
+	sbci	r27, 0
+	movw	r30, r28
+	call	kummer__rt_copy_32
+	ldi	r24, 3
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+.Lentry_core_response_loop1:
+	/* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r30, 20
+	ldi	r28, 12
+	call	kummer__rt_to_scalar_horner_48_32_at_0
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	call	kummer__rt_reach_96
+	ldd	r24, Z+33
+	subi	r24, 1
+	std	Z+33, r24
+	brcc	.Lentry_core_response_loop1
+	/* scalars.py:40 core_response: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	ldi	r22, lo8(kummer__const_374708fff771 + 0)
+	ldi	r23, hi8(kummer__const_374708fff771 + 0)
+	ldi	r24, hh8(kummer__const_374708fff771 + 0)
+	ldi	r26, 0
+	call	kummer__rt_to_fetch_16_unrolled
+	ldi	r26, 4
+	ldi	r30, 20
+	call	kummer__rt_to_copy_48
+	ldi	r22, lo8(kummer__const_df3f619804a9 + 0)
+	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
+	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
+	ldi	r26, 16
+	call	kummer__rt_to_fetch_4_unrolled
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldi	r24, 3
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+.Lentry_core_response_loop2:
+	/* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
+	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
+	ldi	r24, hh8(kummer__const_9d4429d606e8 + 0)
+	ldi	r26, 24
+	call	kummer__rt_to_fetch_24
+	ldi	r30, 0
+	ldi	r28, 24
+	call	kummer__rt_to_scalar_horner_68_24_at_32
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	call	kummer__rt_reach_96
+	ldd	r24, Z+33
+	subi	r24, 1
+	std	Z+33, r24
+	brcc	.Lentry_core_response_loop2
+	/* scalars.py:164 core_response: return state[length - width :] */
+	ldi	r26, 20
+	ldi	r30, 8
+	call	kummer__rt_to_copy_36
+	/* scalars.py:129 core_response: return self._routines[name](**args) */
+	ldi	r24, lo8((80))
+	ldi	r25, hi8((80))
 	call	kummer__rt_move_sp
-	call	kummer__f_scalar_multiply_16_32
-	ldi	r24, lo8(-80)
-	ldi	r25, hi8(-80)
+	call	kummer__f_scalar_settle_36
+	ldi	r24, lo8((-80))
+	ldi	r25, hi8((-80))
 	call	kummer__rt_move_sp
-	/* scalars.py:35 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 165
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 191
-	sbci	r27, 255
-	call	kummer__rt_copy_32_unrolled
+	/* scalars.py:46 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	call	kummer__rt_reach_128
+	ldd	r28, Z+25
+	ldd	r29, Z+26
+	movw	r26, r30
+	sbiw	r26, 63
+	movw	r30, r28
+	call	kummer__rt_copy_32
 	ldi	r30, 8
 	ldi	r28, 16
 	ldi	r26, 24
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 156
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_96
+	std	Z+35, r24
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r24, hh8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r26, 0
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r30, 24
 	ldi	r28, 24
 	ldi	r26, 0
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 158
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_96
+	std	Z+33, r24
 	ldi	r30, 24
 	ldi	r28, 16
 	ldi	r26, 24
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 158
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:90 core_response: return resized(select(negative, lifted, direct), self.length) */
-	ldd	r24, Z+33
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+	/* scalars.py:100 core_response: return resized(select(negative, lifted, direct), self.length) */
+	ldd	r24, Z+35
 	ldi	r30, 24
 	ldi	r28, 24
 	ldi	r26, 8
 	call	kummer__rt_to_bytes_select_32
 	/* signatures.py:62 core_response: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 163
-	sbci	r29, 255
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 159
-	sbci	r31, 255
-	call	kummer__rt_copy_32_unrolled
+	call	kummer__rt_reach_128
+	ldd	r26, Z+27
+	ldd	r27, Z+28
+	sbiw	r30, 31
+	call	kummer__rt_copy_32
 	/* wipe the stack, and return */
-	ldi	r24, lo8(132)
-	ldi	r25, hi8(132)
+	ldi	r24, lo8((132))
+	ldi	r25, hi8((132))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 242
-.Lentry_core_response_loop1:
+	ldi	r24, 170
+.Lentry_core_response_loop3:
 	push	r1
 	dec	r24
-	brne	.Lentry_core_response_loop1
-	ldi	r24, lo8(242)
-	ldi	r25, hi8(242)
+	brne	.Lentry_core_response_loop3
+	ldi	r24, lo8((170))
+	ldi	r25, hi8((170))
 	jmp	kummer__rt_leave
 	.size	kummer_core_response, . - kummer_core_response
 
@@ -5123,34 +4886,40 @@ kummer_core_response:
 	.type	kummer__f_power_125_ones, @function
 kummer__f_power_125_ones:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 40)
-	ldi	r25, hi8(RETURN_BYTES - 40)
+	ldi	r24, lo8((RETURN_BYTES - 40))
+	ldi	r25, hi8((RETURN_BYTES - 40))
 	call	kummer__rt_move_sp
-	/* spell.py:30 power_125_ones: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+	/* powers.py:23 power_125_ones: x = x * x */
 	ldi	r26, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 4
 	ldi	r28, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:23 power_125_ones: x = x * x */
 	ldi	r26, 0
 	ldi	r30, 4
 	call	kummer__rt_to_fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 0
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:23 power_125_ones: x = x * x */
 	ldi	r26, 10
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
 	ldi	r26, 10
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 10
 	ldi	r30, 4
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
@@ -5159,21 +4928,21 @@ kummer__f_power_125_ones:
 	in	r31, 0x3e
 	std	Z+33, r24
 .Lf_power_125_ones_loop1:
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 17
-	movw	r30, r26
-	call	kummer__fe_square
+	ldi	r26, 4
+	ldi	r30, 4
+	call	kummer__rt_to_fe_square
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+33
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop1
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 4
 	ldi	r28, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 0
 	ldi	r30, 4
 	call	kummer__rt_to_fe_square
@@ -5182,21 +4951,21 @@ kummer__f_power_125_ones:
 	in	r31, 0x3e
 	std	Z+33, r24
 .Lf_power_125_ones_loop2:
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 1
-	movw	r30, r26
-	call	kummer__fe_square
+	ldi	r26, 0
+	ldi	r30, 0
+	call	kummer__rt_to_fe_square
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+33
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop2
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 0
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 10
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
@@ -5205,21 +4974,21 @@ kummer__f_power_125_ones:
 	in	r31, 0x3e
 	std	Z+33, r24
 .Lf_power_125_ones_loop3:
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 41
-	movw	r30, r26
-	call	kummer__fe_square
+	ldi	r26, 10
+	ldi	r30, 10
+	call	kummer__rt_to_fe_square
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+33
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop3
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 10
 	ldi	r30, 4
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
@@ -5239,10 +5008,12 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop4
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 4
 	ldi	r28, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 0
 	ldi	r30, 4
 	call	kummer__rt_to_fe_square
@@ -5262,10 +5033,12 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop5
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 0
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 10
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
@@ -5288,13 +5061,14 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop6
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 10
 	ldi	r30, 4
 	call	kummer__rt_to_fe_mul
 	/* return */
-	ldi	r24, lo8(40 - RETURN_BYTES)
-	ldi	r25, hi8(40 - RETURN_BYTES)
+	ldi	r24, lo8((40 - RETURN_BYTES))
+	ldi	r25, hi8((40 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_power_125_ones, . - kummer__f_power_125_ones
 
@@ -5310,8 +5084,8 @@ kummer__f_power_125_ones:
 	.type	kummer__f_root_and_inverse, @function
 kummer__f_root_and_inverse:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 40)
-	ldi	r25, hi8(RETURN_BYTES - 40)
+	ldi	r24, lo8((RETURN_BYTES - 40))
+	ldi	r25, hi8((RETURN_BYTES - 40))
 	call	kummer__rt_move_sp
 	/* compression.py:35 root_and_inverse: z = self.inverse_root(top * bottom) */
 	ldi	r26, 4
@@ -5319,12 +5093,12 @@ kummer__f_root_and_inverse:
 	ldi	r30, 14
 	call	kummer__rt_to_fe_mul
 	/* compression.py:30 inverse_root: return x ** ((self.prime - 3) // 4) */
-	ldi	r24, lo8(16)
-	ldi	r25, hi8(16)
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
 	call	kummer__rt_move_sp
 	call	kummer__f_power_125_ones
-	ldi	r24, lo8(-16)
-	ldi	r25, hi8(-16)
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
 	call	kummer__rt_move_sp
 	/* compression.py:36 root_and_inverse: z = select((top * z).low_bit() ^ low_bit, -z, z) */
 	ldi	r26, 0
@@ -5341,10 +5115,8 @@ kummer__f_root_and_inverse:
 	in	r31, 0x3e
 	std	Z+33, r24
 	ldd	r24, Z+33
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 42
-	ldd	r22, Z+31
+	call	kummer__rt_reach_64
+	ldd	r22, Z+9
 	call	kummer__bit_xor
 	in	r30, 0x3d
 	in	r31, 0x3e
@@ -5393,13 +5165,11 @@ kummer__f_root_and_inverse:
 	ldd	r24, Z+33
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 42
-	std	Z+31, r24
+	call	kummer__rt_reach_64
+	std	Z+9, r24
 	/* return */
-	ldi	r24, lo8(40 - RETURN_BYTES)
-	ldi	r25, hi8(40 - RETURN_BYTES)
+	ldi	r24, lo8((40 - RETURN_BYTES))
+	ldi	r25, hi8((40 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_root_and_inverse, . - kummer__f_root_and_inverse
 
@@ -5415,8 +5185,8 @@ kummer__f_root_and_inverse:
 	.type	kummer__f_chord, @function
 kummer__f_chord:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 20)
-	ldi	r25, hi8(RETURN_BYTES - 20)
+	ldi	r24, lo8((RETURN_BYTES - 20))
+	ldi	r25, hi8((RETURN_BYTES - 20))
 	call	kummer__rt_move_sp
 	/* jacobian.py:77 chord: x, y, z, fourth = self.general(H(*U)) */
 	ldi	r30, 29
@@ -5716,22 +5486,52 @@ kummer__f_chord:
 	ldi	r28, 41
 	call	kummer__rt_to_fe_subtract
 	/* return */
-	ldi	r24, lo8(20 - RETURN_BYTES)
-	ldi	r25, hi8(20 - RETURN_BYTES)
+	ldi	r24, lo8((20 - RETURN_BYTES))
+	ldi	r25, hi8((20 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_chord, . - kummer__f_chord
 
-/* kummer__rt_to_table_5322d146_fetch
- * Makes pointers of places in the caller's frame, and goes on to table_5322d146_fetch.
+/* kummer__rt_reach_480
+ * Points Z at 480 bytes above its caller's SP.
  */
-	.section .text.kummer__rt_to_table_5322d146_fetch,"ax",@progbits
+	.section .text.kummer__rt_reach_480,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_table_5322d146_fetch
-	.type	kummer__rt_to_table_5322d146_fetch, @function
-kummer__rt_to_table_5322d146_fetch:
+	.global	kummer__rt_reach_480
+	.type	kummer__rt_reach_480, @function
+kummer__rt_reach_480:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(480 + RETURN_BYTES))
+	sbci	r31, hi8(-(480 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_480, . - kummer__rt_reach_480
+
+/* kummer__rt_reach_448
+ * Points Z at 448 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_448,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_448
+	.type	kummer__rt_reach_448, @function
+kummer__rt_reach_448:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(448 + RETURN_BYTES))
+	sbci	r31, hi8(-(448 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_448, . - kummer__rt_reach_448
+
+/* kummer__rt_to_table_725ef5da_fetch
+ * Makes pointers of places in the caller's frame, and goes on to table_725ef5da_fetch.
+ */
+	.section .text.kummer__rt_to_table_725ef5da_fetch,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_table_725ef5da_fetch
+	.type	kummer__rt_to_table_725ef5da_fetch, @function
+kummer__rt_to_table_725ef5da_fetch:
 	call	kummer__rt_point
-	jmp	kummer__table_5322d146_fetch
-	.size	kummer__rt_to_table_5322d146_fetch, . - kummer__rt_to_table_5322d146_fetch
+	jmp	kummer__table_725ef5da_fetch
+	.size	kummer__rt_to_table_725ef5da_fetch, . - kummer__rt_to_table_725ef5da_fetch
 
 /* kummer__rt_to_copy_1_unrolled
  * Makes pointers of places in the caller's frame, and goes on to rt_copy_1_unrolled.
@@ -5744,6 +5544,21 @@ kummer__rt_to_copy_1_unrolled:
 	call	kummer__rt_point
 	jmp	kummer__rt_copy_1_unrolled
 	.size	kummer__rt_to_copy_1_unrolled, . - kummer__rt_to_copy_1_unrolled
+
+/* kummer__rt_reach_256
+ * Points Z at 256 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_256,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_256
+	.type	kummer__rt_reach_256, @function
+kummer__rt_reach_256:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(256 + RETURN_BYTES))
+	sbci	r31, hi8(-(256 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_256, . - kummer__rt_reach_256
 
 /* kummer__rt_fetch_1_unrolled
  * Copies 1 bytes from flash at r24:r23:r22 to X.
@@ -5798,69 +5613,56 @@ kummer__rt_to_fe_swap:
 kummer_core_commitment:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-490)
-	ldi	r25, hi8(-490)
+	ldi	r24, lo8((-490))
+	ldi	r25, hi8((-490))
 	call	kummer__rt_move_sp
 	/* signatures.py:45 core_commitment: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 67
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 63
-	sbci	r27, 254
-	call	kummer__rt_copy_32_unrolled
+	call	kummer__rt_reach_480
+	ldd	r28, Z+27
+	ldd	r29, Z+28
+	movw	r26, r30
+	sbiw	r26, 31
+	movw	r30, r28
+	call	kummer__rt_copy_32
 	ldi	r24, 0
 	ldi	r30, 112
 	call	kummer__rt_to_bytes_bit_at_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 56
-	sbci	r31, 254
-	std	Z+31, r24
-	/* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	call	kummer__rt_reach_448
+	std	Z+39, r24
+	/* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r24, hh8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r26, 104
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r30, 104
 	ldi	r28, 104
 	ldi	r26, 112
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
-	/* scalars.py:96 core_commitment: return resized(select(bit, opposite, a), self.length) */
-	ldd	r24, Z+37
+	call	kummer__rt_reach_448
+	std	Z+33, r24
+	/* scalars.py:106 core_commitment: return resized(select(bit, opposite, a), self.length) */
+	ldd	r24, Z+39
 	ldi	r30, 104
 	ldi	r28, 104
 	ldi	r26, 112
 	call	kummer__rt_to_bytes_select_32
-	/* scalars.py:35 public_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 public_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r22, lo8(kummer__const_700db85d24e8 + 0)
 	ldi	r23, hi8(kummer__const_700db85d24e8 + 0)
 	ldi	r24, hh8(kummer__const_700db85d24e8 + 0)
 	ldi	r26, 96
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r30, 88
 	ldi	r28, 104
 	ldi	r26, 96
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
-	/* scalars.py:30 public_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+	call	kummer__rt_reach_448
+	std	Z+33, r24
+	/* scalars.py:33 public_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
 	ldi	r26, 100
 	ldi	r30, 88
-	call	kummer__rt_to_copy_32_unrolled
+	call	kummer__rt_to_copy_32
 	ldi	r22, lo8(kummer__const_af5570f5a181 + 0)
 	ldi	r23, hi8(kummer__const_af5570f5a181 + 0)
 	ldi	r24, hh8(kummer__const_af5570f5a181 + 0)
@@ -5871,34 +5673,28 @@ kummer_core_commitment:
 	ldi	r30, 100
 	call	kummer__rt_to_bytes_with_bit_40_at_252
 	/* comb.py:45 public_comb: digit: Bytes = primitive(self._digit, args, DIGIT)[0] */
-	ldi	r24, 6
-	ldi	r22, 5
+	ldi	r24, 13
+	ldi	r22, 2
 	ldi	r30, 96
 	ldi	r28, 100
-	call	kummer__rt_to_table_digit_6_7_6
+	call	kummer__rt_to_table_digit_6_14_3
 	/* comb.py:58 public_comb: return primitive(TableEntry(tables, secret), (Small.of(table), digit), *kinds) */
-	ldi	r24, 6
+	ldi	r24, 13
 	ldi	r28, 68
 	ldi	r26, 96
-	call	kummer__rt_to_table_5322d146_fetch
+	call	kummer__rt_to_table_725ef5da_fetch
 	/* comb.py:50 public_comb: return digit.bit(SIGN_BIT) */
 	ldi	r24, 7
 	ldi	r30, 96
 	call	kummer__rt_to_bytes_bit_at_1
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+33, r24
 	/* comb.py:86 public_comb: return q, r, *select(is_negative(digit), (-s, -t), (s, t)) */
 	ldi	r30, 96
 	ldi	r28, 76
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+33
 	ldi	r30, 76
 	ldi	r28, 96
 	ldi	r26, 76
@@ -5906,11 +5702,8 @@ kummer_core_commitment:
 	ldi	r30, 96
 	ldi	r28, 80
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+33
 	ldi	r30, 80
 	ldi	r28, 96
 	ldi	r26, 80
@@ -5936,37 +5729,28 @@ kummer_core_commitment:
 	ldi	r24, hh8(kummer__const_374708fff771 + 0)
 	ldi	r26, 96
 	call	kummer__rt_to_fetch_16_unrolled
-	ldi	r24, 5
+	ldi	r24, 12
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_448
+	std	Z+35, r24
+	std	Z+36, r25
 .Lentry_core_commitment_loop1:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
 	/* comb.py:45 public_comb: digit: Bytes = primitive(self._digit, args, DIGIT)[0] */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	ldd	r24, Z+31
-	ldi	r22, 5
+	call	kummer__rt_reach_448
+	ldd	r24, Z+35
+	ldi	r22, 2
 	ldi	r30, 48
 	ldi	r28, 100
-	call	kummer__rt_to_table_digit_6_7_6
+	call	kummer__rt_to_table_digit_6_14_3
 	/* comb.py:58 public_comb: return primitive(TableEntry(tables, secret), (Small.of(table), digit), *kinds) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+35
 	ldi	r28, 52
 	ldi	r26, 48
-	call	kummer__rt_to_table_5322d146_fetch
+	call	kummer__rt_to_table_725ef5da_fetch
 	/* projective.py:61 mixed_add: dq, dr, ds, dt = P.Q - qz, P.R - r * z, P.S - (P.s + s) * y, P.T - (P.t + t) * y */
 	ldi	r26, 44
 	ldi	r28, 56
@@ -5984,13 +5768,10 @@ kummer_core_commitment:
 	ldi	r24, 7
 	ldi	r30, 48
 	call	kummer__rt_to_bytes_bit_at_1
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+33, r24
 	/* comb.py:86 public_comb: return q, r, *select(is_negative(digit), (-s, -t), (s, t)) */
-	ldd	r24, Z+31
+	ldd	r24, Z+33
 	ldi	r30, 60
 	ldi	r28, 44
 	ldi	r26, 60
@@ -6004,11 +5785,8 @@ kummer_core_commitment:
 	ldi	r30, 48
 	ldi	r28, 64
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+33
 	ldi	r30, 64
 	ldi	r28, 48
 	ldi	r26, 64
@@ -6247,42 +6025,36 @@ kummer_core_commitment:
 	/* comb.py:94 public_comb: return count_down( */
 	ldi	r26, 92
 	ldi	r30, 60
-	call	kummer__rt_to_copy_32_unrolled
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_to_copy_32
+	call	kummer__rt_reach_448
+	ldd	r24, Z+35
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+35, r24
 	brcs	.Lentry_core_commitment_past5
 	rjmp	.Lentry_core_commitment_loop1
 .Lentry_core_commitment_past5:
 	/* comb.py:100 public_comb: return count_down(top_row - 1, 0, P, lambda P, row: add_row(self.double(P), row, top_table)) */
-	ldi	r24, 4
+	ldi	r24, 1
 	ldi	r25, 0
-	std	Z+33, r24
-	std	Z+34, r25
+	std	Z+37, r24
+	std	Z+38, r25
 .Lentry_core_commitment_loop2:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(272)
-	ldi	r25, hi8(272)
+	ldi	r24, lo8((272))
+	ldi	r25, hi8((272))
 	call	kummer__rt_move_sp
 	call	kummer__f_double
-	ldi	r24, lo8(-272)
-	ldi	r25, hi8(-272)
+	ldi	r24, lo8((-272))
+	ldi	r25, hi8((-272))
 	call	kummer__rt_move_sp
 	/* comb.py:94 public_comb: return count_down( */
-	ldi	r24, 6
+	ldi	r24, 13
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_448
+	std	Z+35, r24
+	std	Z+36, r25
 .Lentry_core_commitment_loop3:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
@@ -6290,31 +6062,28 @@ kummer_core_commitment:
 	/* comb.py:45 public_comb: digit: Bytes = primitive(self._digit, args, DIGIT)[0] */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 60
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
-	ldd	r22, Z+33
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 63
-	sbci	r31, 255
+	ldd	r24, Z+35
+	ldd	r22, Z+37
+	subi	r30, 255
+	sbci	r31, 0
 	movw	r28, r30
 	subi	r28, 48
 	sbci	r29, 255
-	call	kummer__table_digit_6_7_6
+	call	kummer__table_digit_6_14_3
 	/* comb.py:58 public_comb: return primitive(TableEntry(tables, secret), (Small.of(table), digit), *kinds) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 60
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 63
-	sbci	r27, 255
+	ldd	r24, Z+35
+	movw	r26, r30
+	subi	r26, 255
+	sbci	r27, 0
 	movw	r28, r26
 	adiw	r28, 16
-	call	kummer__table_5322d146_fetch
+	call	kummer__table_725ef5da_fetch
 	/* projective.py:61 mixed_add: dq, dr, ds, dt = P.Q - qz, P.R - r * z, P.S - (P.s + s) * y, P.T - (P.t + t) * y */
 	in	r26, 0x3d
 	in	r27, 0x3e
@@ -6353,15 +6122,14 @@ kummer_core_commitment:
 	call	kummer__bytes_bit_at_1
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 254
-	std	Z+31, r24
+	std	Z+33, r24
 	/* comb.py:86 public_comb: return q, r, *select(is_negative(digit), (-s, -t), (s, t)) */
-	ldd	r24, Z+31
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 79
-	sbci	r29, 255
+	ldd	r24, Z+33
+	movw	r28, r30
+	subi	r28, 15
+	sbci	r29, 1
 	movw	r30, r28
 	subi	r30, 192
 	sbci	r31, 255
@@ -6388,13 +6156,12 @@ kummer_core_commitment:
 	call	kummer__fe_negate
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 63
-	sbci	r29, 255
+	ldd	r24, Z+33
+	movw	r28, r30
+	subi	r28, 255
+	sbci	r29, 0
 	movw	r30, r28
 	subi	r30, 192
 	sbci	r31, 255
@@ -6907,21 +6674,21 @@ kummer_core_commitment:
 	movw	r26, r30
 	subi	r26, 128
 	sbci	r27, 255
-	call	kummer__rt_copy_32_unrolled
+	call	kummer__rt_copy_32
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 60
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
+	ldd	r24, Z+35
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+35, r24
 	brcs	.Lentry_core_commitment_past6
 	rjmp	.Lentry_core_commitment_loop3
 .Lentry_core_commitment_past6:
 	/* comb.py:100 public_comb: return count_down(top_row - 1, 0, P, lambda P, row: add_row(self.double(P), row, top_table)) */
-	ldd	r24, Z+33
+	ldd	r24, Z+37
 	subi	r24, 1
-	std	Z+33, r24
+	std	Z+37, r24
 	brcs	.Lentry_core_commitment_past7
 	rjmp	.Lentry_core_commitment_loop2
 .Lentry_core_commitment_past7:
@@ -6929,12 +6696,12 @@ kummer_core_commitment:
 	/* signatures.py:45 core_commitment: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(272)
-	ldi	r25, hi8(272)
+	ldi	r24, lo8((272))
+	ldi	r25, hi8((272))
 	call	kummer__rt_move_sp
 	call	kummer__f_normalize
-	ldi	r24, lo8(-272)
-	ldi	r25, hi8(-272)
+	ldi	r24, lo8((-272))
+	ldi	r25, hi8((-272))
 	call	kummer__rt_move_sp
 	ldi	r26, 122
 	ldi	r30, 96
@@ -6943,11 +6710,8 @@ kummer_core_commitment:
 	ldi	r30, 108
 	ldi	r28, 88
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 56
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+39
 	ldi	r30, 108
 	ldi	r28, 108
 	ldi	r26, 88
@@ -6955,11 +6719,8 @@ kummer_core_commitment:
 	ldi	r30, 104
 	ldi	r28, 92
 	call	kummer__rt_to_fe_negate
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 56
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+39
 	ldi	r30, 104
 	ldi	r28, 104
 	ldi	r26, 92
@@ -7010,16 +6771,13 @@ kummer_core_commitment:
 	ldi	r28, 92
 	call	kummer__rt_to_fe_add
 	/* compression.py:53 decompress: q, r = (half.clear_bits(SPARE_BIT).to_fe() for half in (first, second)) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 71
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 175
-	sbci	r27, 254
+	call	kummer__rt_reach_480
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	movw	r26, r30
+	subi	r26, 143
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_16_unrolled
 	ldi	r26, 92
 	ldi	r30, 84
@@ -7030,17 +6788,14 @@ kummer_core_commitment:
 	ldi	r30, 92
 	ldi	r28, 92
 	call	kummer__rt_to_fe_from_bytes_16
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 71
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	adiw	r30, 16
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 191
-	sbci	r27, 254
+	call	kummer__rt_reach_480
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	adiw	r28, 16
+	movw	r26, r30
+	subi	r26, 159
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_16_unrolled
 	ldi	r26, 88
 	ldi	r30, 80
@@ -7058,79 +6813,52 @@ kummer_core_commitment:
 	ldi	r24, 0
 	ldi	r30, 76
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+35, r24
 	ldi	r24, 0
 	ldi	r30, 84
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_448
+	std	Z+33, r24
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 58
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+37, r24
 	ldi	r30, 76
 	ldi	r28, 88
 	call	kummer__rt_to_fe_canonical
 	ldi	r24, 0
 	ldi	r30, 76
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+35, r24
 	ldi	r24, 0
 	ldi	r30, 80
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
-	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+33, r24
 	ldd	r24, Z+35
-	ldd	r22, Z+31
+	ldd	r22, Z+33
+	call	kummer__bit_xor
+	call	kummer__rt_reach_448
+	std	Z+33, r24
+	ldd	r24, Z+37
+	ldd	r22, Z+33
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 58
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+37, r24
 	/* compression.py:56 decompress: P, failed = self.lift(q, r, first.bit(SPARE_BIT), second.bit(SPARE_BIT)) */
 	ldi	r24, 127
 	ldi	r30, 84
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 254
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_256
+	std	Z+33, r24
 	ldi	r24, 127
 	ldi	r30, 80
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+35, r24
 	/* jacobian.py:24 lift: k2 = f[4] - q */
 	ldi	r22, lo8(kummer__const_5c8143eabb77 + 0)
 	ldi	r23, hi8(kummer__const_5c8143eabb77 + 0)
@@ -7264,12 +6992,12 @@ kummer_core_commitment:
 	ldi	r24, hh8(kummer__const_4cbbd8ca5215 + 0)
 	ldi	r26, 68
 	call	kummer__rt_to_fetch_16_unrolled
-	ldi	r24, lo8(256)
-	ldi	r25, hi8(256)
+	ldi	r24, lo8((256))
+	ldi	r25, hi8((256))
 	call	kummer__rt_move_sp
 	call	kummer__f_root_and_inverse
-	ldi	r24, lo8(-256)
-	ldi	r25, hi8(-256)
+	ldi	r24, lo8((-256))
+	ldi	r25, hi8((-256))
 	call	kummer__rt_move_sp
 	ldi	r26, 120
 	ldi	r30, 72
@@ -7294,12 +7022,12 @@ kummer_core_commitment:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(272)
-	ldi	r25, hi8(272)
+	ldi	r24, lo8((272))
+	ldi	r25, hi8((272))
 	call	kummer__rt_move_sp
 	call	kummer__f_root_and_inverse
-	ldi	r24, lo8(-272)
-	ldi	r25, hi8(-272)
+	ldi	r24, lo8((-272))
+	ldi	r25, hi8((-272))
 	call	kummer__rt_move_sp
 	ldi	r26, 84
 	ldi	r30, 68
@@ -7317,31 +7045,19 @@ kummer_core_commitment:
 	ldi	r30, 80
 	ldi	r28, 72
 	call	kummer__rt_to_fe_add
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 238
-	sbci	r31, 254
-	ldd	r22, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+33
+	call	kummer__rt_reach_288
+	ldd	r22, Z+17
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+33, r24
 	/* compression.py:57 decompress: return P, failed | unreduced */
-	ldd	r24, Z+31
-	ldd	r22, Z+35
+	ldd	r24, Z+33
+	ldd	r22, Z+37
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+35, r24
 	/* compression.py:48 lift: return (q, r, s, (r1 * over_s + q * s) * ((self.prime + 1) // 2)), no_w | no_s */
 	ldi	r22, lo8(kummer__const_0827fd05442d + 0)
 	ldi	r23, hi8(kummer__const_0827fd05442d + 0)
@@ -7511,12 +7227,12 @@ kummer_core_commitment:
 	/* signatures.py:71 core_commitment: base = wrap(self.jacobian.project(Q)) */
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(192)
-	ldi	r25, hi8(192)
+	ldi	r24, lo8((192))
+	ldi	r25, hi8((192))
 	call	kummer__rt_move_sp
 	call	kummer__f_wrap
-	ldi	r24, lo8(-192)
-	ldi	r25, hi8(-192)
+	ldi	r24, lo8((-192))
+	ldi	r25, hi8((-192))
 	call	kummer__rt_move_sp
 	/* signatures.py:72 core_commitment: bad_key = no_key | base[0].is_zero() */
 	ldi	r30, 76
@@ -7524,19 +7240,13 @@ kummer_core_commitment:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 76
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_448
+	std	Z+33, r24
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 56
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+39, r24
 	/* kummer.py:49 unwrap: return u * (v * w), v * w, u * w, u * v */
 	ldi	r26, 68
 	ldi	r28, 52
@@ -7558,16 +7268,13 @@ kummer_core_commitment:
 	ldi	r30, 64
 	call	kummer__rt_to_fe_hadamard
 	/* kummer.py:107 core_commitment: return ladder(k, rung, lambda r, bit: self._step(r, base, bit), high=high, low=low) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 69
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 31
-	sbci	r27, 255
+	call	kummer__rt_reach_480
+	ldd	r28, Z+25
+	ldd	r29, Z+26
+	movw	r26, r30
+	subi	r26, 255
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_16_unrolled
 	ldi	r22, lo8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r23, hi8(kummer__const_ff36f62bdf38 + 0)
@@ -7596,45 +7303,39 @@ kummer_core_commitment:
 	call	kummer__rt_to_fetch_1_unrolled
 	ldi	r24, 127
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 58
-	sbci	r31, 254
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_448
+	std	Z+37, r24
+	std	Z+38, r25
 .Lentry_core_commitment_loop4:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 58
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 31
-	sbci	r31, 255
+	ldd	r24, Z+37
+	subi	r30, 223
+	sbci	r31, 0
 	call	kummer__bytes_bit_at_16
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 60
+	subi	r30, 64
 	sbci	r31, 254
-	std	Z+31, r24
+	std	Z+35, r24
 	/* kummer.py:96 core_commitment: return *self.xdbladd(bit ^ last, double, total, base), bit */
-	ldd	r24, Z+31
-	ldd	r22, Z+29
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_xor
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 254
-	std	Z+31, r24
+	std	Z+33, r24
 	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 159
-	sbci	r27, 255
+	movw	r26, r30
+	subi	r26, 95
+	sbci	r27, 1
 	movw	r28, r26
 	adiw	r28, 16
 	movw	r30, r28
@@ -7644,12 +7345,12 @@ kummer_core_commitment:
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 33
+	ldd	r24, Z+33
+	movw	r26, r30
+	subi	r26, 159
+	sbci	r27, 1
 	movw	r30, r26
 	subi	r30, 176
 	sbci	r31, 255
@@ -7671,12 +7372,12 @@ kummer_core_commitment:
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 49
+	ldd	r24, Z+33
+	movw	r26, r30
+	subi	r26, 143
+	sbci	r27, 1
 	movw	r30, r26
 	subi	r30, 176
 	sbci	r31, 255
@@ -7698,13 +7399,12 @@ kummer_core_commitment:
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 191
-	sbci	r27, 255
+	ldd	r24, Z+33
+	movw	r26, r30
+	subi	r26, 127
+	sbci	r27, 1
 	movw	r30, r26
 	subi	r30, 176
 	sbci	r31, 255
@@ -7732,13 +7432,12 @@ kummer_core_commitment:
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 175
-	sbci	r27, 255
+	ldd	r24, Z+33
+	movw	r26, r30
+	subi	r26, 111
+	sbci	r27, 1
 	movw	r30, r26
 	subi	r30, 176
 	sbci	r31, 255
@@ -7867,40 +7566,31 @@ kummer_core_commitment:
 	call	kummer__rt_copy_1_unrolled
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 58
+	subi	r30, 64
 	sbci	r31, 254
-	ldd	r24, Z+31
+	ldd	r24, Z+37
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+37, r24
 	brcs	.Lentry_core_commitment_past8
 	rjmp	.Lentry_core_commitment_loop4
 .Lentry_core_commitment_past8:
 	/* signatures.py:31 descend: return self.jacobian.recover(P, *swap(last, double, total)) */
-	ldd	r24, Z+27
+	ldd	r24, Z+33
 	ldi	r30, 28
 	ldi	r28, 64
 	call	kummer__rt_to_fe_swap
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+33
 	ldi	r30, 32
 	ldi	r28, 68
 	call	kummer__rt_to_fe_swap
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+33
 	ldi	r30, 36
 	ldi	r28, 72
 	call	kummer__rt_to_fe_swap
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_448
+	ldd	r24, Z+33
 	ldi	r30, 40
 	ldi	r28, 76
 	call	kummer__rt_to_fe_swap
@@ -7917,16 +7607,16 @@ kummer_core_commitment:
 	ldi	r26, 24
 	ldi	r30, 80
 	call	kummer__rt_to_copy_16_unrolled
-	ldi	r24, lo8(16)
-	ldi	r25, hi8(16)
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
 	call	kummer__rt_move_sp
 	call	kummer__f_chord
-	ldi	r24, lo8(-16)
-	ldi	r25, hi8(-16)
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
 	call	kummer__rt_move_sp
 	ldi	r26, 52
 	ldi	r30, 4
-	call	kummer__rt_to_copy_32_unrolled
+	call	kummer__rt_to_copy_32
 	ldi	r26, 60
 	ldi	r30, 28
 	call	kummer__rt_to_copy_16_unrolled
@@ -8008,12 +7698,12 @@ kummer_core_commitment:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(144)
-	ldi	r25, hi8(144)
+	ldi	r24, lo8((144))
+	ldi	r25, hi8((144))
 	call	kummer__rt_move_sp
 	call	kummer__f_wrap
-	ldi	r24, lo8(-144)
-	ldi	r25, hi8(-144)
+	ldi	r24, lo8((-144))
+	ldi	r25, hi8((-144))
 	call	kummer__rt_move_sp
 	/* jacobian.py:96 recover: n, over_n = top * top * over_both, bottom * bottom * over_both */
 	ldi	r26, 72
@@ -8126,11 +7816,8 @@ kummer_core_commitment:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 88
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+33, r24
 	/* jacobian.py:106 add: dq, dr, ds, dt = (x - y for x, y in zip(P, Q)) */
 	ldi	r26, 88
 	ldi	r30, 100
@@ -8203,12 +7890,12 @@ kummer_core_commitment:
 	ldi	r28, 80
 	ldi	r30, 72
 	call	kummer__rt_to_fe_mul
-	ldi	r24, lo8(272)
-	ldi	r25, hi8(272)
+	ldi	r24, lo8((272))
+	ldi	r25, hi8((272))
 	call	kummer__rt_move_sp
 	call	kummer__f_divsteps_inverse
-	ldi	r24, lo8(-272)
-	ldi	r25, hi8(-272)
+	ldi	r24, lo8((-272))
+	ldi	r25, hi8((-272))
 	call	kummer__rt_move_sp
 	/* jacobian.py:110 add: a, n, over_n = A * (B * over_BC), B * (B * over_BC), C * C * over_BC */
 	ldi	r26, 64
@@ -8343,121 +8030,80 @@ kummer_core_commitment:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 108
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+35, r24
 	/* signatures.py:76 core_commitment: failed = bad_key | no_hQ | no_sG | no_sum */
-	ldd	r24, Z+35
-	ldd	r22, Z+29
-	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+31
-	ldd	r22, Z+39
-	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+31
+	ldd	r24, Z+39
 	ldd	r22, Z+33
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+33, r24
+	ldd	r24, Z+33
+	ldd	r22, Z+41
+	call	kummer__bit_or
+	call	kummer__rt_reach_448
+	std	Z+33, r24
+	ldd	r24, Z+33
+	ldd	r22, Z+35
+	call	kummer__bit_or
+	call	kummer__rt_reach_448
+	std	Z+33, r24
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	ldi	r24, lo8(352)
-	ldi	r25, hi8(352)
+	ldi	r24, lo8((352))
+	ldi	r25, hi8((352))
 	call	kummer__rt_move_sp
 	call	kummer__f_compress
-	ldi	r24, lo8(-352)
-	ldi	r25, hi8(-352)
+	ldi	r24, lo8((-352))
+	ldi	r25, hi8((-352))
 	call	kummer__rt_move_sp
-	/* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r24, hh8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r26, 104
-	call	kummer__rt_to_fetch_32_unrolled
+	call	kummer__rt_to_fetch_32
 	ldi	r30, 112
 	ldi	r28, 112
 	ldi	r26, 104
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+35, r24
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	ldd	r24, Z+29
-	ldi	r22, 1
-	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
 	ldd	r24, Z+33
-	ldd	r22, Z+31
-	call	kummer__bit_and
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 60
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+35
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_448
+	std	Z+33, r24
+	ldd	r24, Z+35
+	ldd	r22, Z+33
+	call	kummer__bit_and
+	call	kummer__rt_reach_448
+	std	Z+35, r24
+	ldd	r24, Z+39
+	ldi	r22, 1
+	call	kummer__bit_xor
+	call	kummer__rt_reach_448
+	std	Z+33, r24
 	/* signatures.py:66 core_commitment: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 61
-	sbci	r29, 254
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 127
-	sbci	r31, 254
-	call	kummer__rt_copy_32_unrolled
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 63
-	sbci	r29, 254
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 29
-	sbci	r31, 254
+	call	kummer__rt_reach_480
+	ldd	r26, Z+33
+	ldd	r27, Z+34
+	subi	r30, 95
+	sbci	r31, 0
+	call	kummer__rt_copy_32
+	call	kummer__rt_reach_480
+	ldd	r26, Z+31
+	ldd	r27, Z+32
+	adiw	r30, 3
 	call	kummer__rt_copy_1_unrolled
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 65
-	sbci	r29, 254
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 31
-	sbci	r31, 254
+	call	kummer__rt_reach_480
+	ldd	r26, Z+29
+	ldd	r27, Z+30
+	adiw	r30, 1
 	call	kummer__rt_copy_1_unrolled
 	/* wipe the stack, and return */
-	ldi	r24, lo8(490)
-	ldi	r25, hi8(490)
+	ldi	r24, lo8((490))
+	ldi	r25, hi8((490))
 	call	kummer__rt_move_sp
 	clr	r1
 	ldi	r24, 76
@@ -8467,8 +8113,8 @@ kummer_core_commitment:
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_commitment_loop5
-	ldi	r24, lo8(588)
-	ldi	r25, hi8(588)
+	ldi	r24, lo8((588))
+	ldi	r25, hi8((588))
 	jmp	kummer__rt_leave
 	.size	kummer_core_commitment, . - kummer_core_commitment
 

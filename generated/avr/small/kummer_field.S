@@ -1300,803 +1300,827 @@ kummer__fe_mul_small:
 	.global	kummer__fe_square
 	.type	kummer__fe_square, @function
 kummer__fe_square:
-	ldd	r4, Z+8
-	ldd	r5, Z+9
-	ldd	r7, Z+10
-	ldd	r16, Z+11
-	ldd	r12, Z+12
-	ldd	r2, Z+13
-	ldd	r17, Z+14
-	ldd	r13, Z+15
+	ldd	r2, Z+8
+	ldd	r4, Z+9
+	ldd	r3, Z+10
+	ldd	r17, Z+11
+	ldd	r5, Z+12
+	ldd	r8, Z+13
+	ldd	r10, Z+14
+	ldd	r16, Z+15
 	push	r26
 	push	r27
 	/* H = a1^2 */
-	mul	r4, r7
-	movw	r10, r0
-	mul	r4, r5
-	movw	r8, r0
-	mul	r4, r16
-	movw	r26, r0
-	mul	r4, r2
+	mul	r2, r3
+	movw	r6, r0
+	mul	r2, r4
 	movw	r14, r0
-	mul	r4, r12
-	add	r9, r10
-	adc	r26, r11
-	adc	r27, r0
-	adc	r14, r1
-	clr	r3
-	adc	r15, r3
-	mul	r4, r13
-	movw	r18, r0
-	mul	r4, r17
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r3
-	mul	r5, r7
-	movw	r20, r0
-	mul	r5, r2
-	movw	r22, r0
-	mul	r5, r12
-	add	r26, r20
-	adc	r27, r21
-	adc	r14, r0
-	adc	r15, r1
-	adc	r23, r3
-	mul	r5, r17
-	movw	r20, r0
-	mul	r5, r16
-	add	r27, r0
-	adc	r14, r1
-	adc	r15, r22
-	adc	r18, r23
-	adc	r21, r3
-	mul	r5, r13
-	movw	r22, r0
-	mul	r7, r16
-	add	r14, r0
-	adc	r15, r1
-	adc	r18, r20
-	adc	r19, r21
-	adc	r23, r3
-	mul	r7, r13
-	movw	r10, r0
-	mul	r7, r12
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r22
-	adc	r10, r23
-	adc	r11, r3
-	mul	r7, r17
-	movw	r22, r0
-	mul	r7, r2
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r3
-	add	r19, r22
-	adc	r10, r23
-	adc	r11, r3
-	mul	r16, r12
-	movw	r22, r0
-	mul	r16, r13
-	movw	r24, r0
-	mul	r16, r17
-	add	r18, r22
-	adc	r19, r23
-	adc	r10, r0
-	adc	r11, r1
-	adc	r25, r3
-	mul	r12, r13
-	movw	r28, r0
-	mul	r16, r2
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r24
-	adc	r28, r25
-	adc	r29, r3
-	mul	r12, r17
-	movw	r24, r0
-	mul	r12, r2
-	add	r10, r0
-	adc	r11, r1
-	adc	r25, r3
-	add	r11, r24
-	adc	r28, r25
-	adc	r29, r3
-	mul	r2, r13
-	movw	r20, r0
 	mul	r2, r17
-	add	r28, r0
-	adc	r29, r1
-	adc	r21, r3
-	mul	r17, r13
+	movw	r12, r0
+	mul	r2, r8
+	movw	r18, r0
+	mul	r4, r5
 	movw	r22, r0
-	add	r29, r20
-	adc	r22, r21
-	adc	r23, r3
-	lsl	r8
-	rol	r9
-	rol	r26
-	rol	r27
-	rol	r14
-	rol	r15
-	rol	r18
-	rol	r19
-	rol	r10
-	rol	r11
-	rol	r28
-	rol	r29
-	rol	r22
-	rol	r23
-	clr	r6
-	rol	r6
-	mul	r4, r4
-	movw	r24, r0
-	mul	r7, r7
-	movw	r20, r0
-	mul	r5, r5
-	add	r8, r25
-	adc	r9, r0
-	adc	r26, r1
-	adc	r20, r3
-	mul	r12, r12
-	movw	r4, r0
-	mul	r16, r16
-	add	r27, r20
-	adc	r14, r21
-	adc	r15, r0
+	mul	r2, r5
+	add	r15, r6
+	adc	r12, r7
+	adc	r13, r0
 	adc	r18, r1
-	adc	r4, r3
-	mul	r17, r17
-	movw	r16, r0
-	mul	r2, r2
-	add	r19, r4
-	adc	r10, r5
-	adc	r11, r0
-	adc	r28, r1
-	adc	r16, r3
-	mul	r13, r13
-	add	r29, r16
-	adc	r22, r17
-	adc	r23, r0
-	adc	r6, r1
-	push	r18
-	push	r15
-	push	r14
-	push	r27
-	push	r26
-	push	r9
-	push	r8
-	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
-	ldd	r5, Z+0
-	ldd	r18, Z+1
-	ldd	r4, Z+2
-	ldd	r7, Z+3
-	ldd	r25, Z+4
-	ldd	r8, Z+5
-	ldd	r2, Z+6
-	ldd	r9, Z+7
-	mul	r5, r7
-	movw	r12, r0
-	mul	r5, r4
-	add	r11, r0
-	adc	r28, r1
-	adc	r13, r3
-	mul	r5, r25
-	movw	r14, r0
-	mul	r5, r18
-	add	r10, r0
-	adc	r11, r1
-	adc	r28, r12
-	adc	r29, r13
-	adc	r15, r3
-	mul	r5, r9
-	movw	r12, r0
-	mul	r5, r2
-	add	r29, r14
-	adc	r22, r15
-	adc	r23, r0
-	adc	r6, r1
-	adc	r13, r3
-	mul	r18, r9
-	movw	r26, r0
-	mul	r5, r8
-	add	r22, r0
-	adc	r23, r1
-	adc	r6, r12
-	adc	r26, r13
-	adc	r27, r3
-	mul	r18, r7
-	movw	r12, r0
-	mul	r18, r4
-	add	r28, r0
-	adc	r29, r1
-	adc	r13, r3
-	mul	r18, r2
-	movw	r16, r0
-	mul	r18, r8
-	add	r29, r12
-	adc	r22, r13
-	adc	r23, r0
-	adc	r6, r1
-	adc	r17, r3
-	mul	r18, r25
-	add	r22, r0
-	adc	r23, r1
-	adc	r6, r16
-	adc	r26, r17
-	adc	r27, r3
-	mul	r4, r25
-	movw	r12, r0
-	mul	r4, r7
-	add	r22, r0
-	adc	r23, r1
-	adc	r13, r3
-	mul	r4, r9
-	movw	r16, r0
-	mul	r4, r2
-	add	r23, r12
-	adc	r6, r13
-	adc	r26, r0
-	adc	r27, r1
-	adc	r17, r3
-	mul	r7, r9
-	movw	r12, r0
-	mul	r4, r8
-	add	r6, r0
-	adc	r26, r1
-	adc	r27, r16
-	adc	r12, r17
-	adc	r13, r3
-	mul	r7, r2
-	movw	r16, r0
-	mul	r7, r8
-	add	r26, r0
-	adc	r27, r1
-	adc	r17, r3
-	mul	r7, r25
-	add	r6, r0
-	adc	r26, r1
-	adc	r27, r16
-	adc	r12, r17
-	adc	r13, r3
-	mul	r25, r9
-	movw	r16, r0
-	mul	r25, r2
+	clr	r9
+	adc	r23, r9
+	mul	r2, r10
+	movw	r20, r0
+	mul	r4, r3
 	add	r12, r0
 	adc	r13, r1
-	adc	r17, r3
-	mul	r8, r9
-	movw	r14, r0
-	mul	r25, r8
-	add	r27, r0
-	adc	r12, r1
-	adc	r13, r16
-	adc	r14, r17
-	adc	r15, r3
-	mul	r8, r2
+	adc	r18, r22
+	adc	r19, r23
+	adc	r21, r9
+	mul	r2, r16
+	movw	r28, r0
+	mul	r4, r17
 	add	r13, r0
-	adc	r14, r1
-	adc	r15, r3
-	clr	r16
-	mul	r2, r9
-	add	r15, r0
-	adc	r16, r1
-	lsl	r19
-	rol	r10
-	rol	r11
-	rol	r28
-	rol	r29
-	rol	r22
-	rol	r23
-	rol	r6
-	rol	r26
-	rol	r27
+	adc	r18, r1
+	adc	r19, r20
+	adc	r28, r21
+	adc	r29, r9
+	mul	r4, r8
+	movw	r20, r0
+	clr	r11
+	mul	r4, r16
+	add	r19, r20
+	adc	r28, r21
+	adc	r29, r0
+	adc	r11, r1
+	mul	r4, r10
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r9
+	mul	r3, r5
+	movw	r20, r0
+	mul	r3, r17
+	add	r18, r0
+	adc	r19, r1
+	adc	r21, r9
+	mul	r3, r16
+	movw	r6, r0
+	mul	r3, r10
+	add	r19, r20
+	adc	r28, r21
+	adc	r29, r0
+	adc	r11, r1
+	adc	r7, r9
+	mul	r17, r16
+	movw	r24, r0
+	mul	r3, r8
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r6
+	adc	r24, r7
+	adc	r25, r9
+	mul	r17, r10
+	movw	r6, r0
+	mul	r17, r8
+	add	r29, r0
+	adc	r11, r1
+	adc	r7, r9
+	mul	r17, r5
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r6
+	adc	r24, r7
+	adc	r25, r9
+	mul	r5, r16
+	movw	r6, r0
+	mul	r5, r10
+	add	r24, r0
+	adc	r25, r1
+	adc	r7, r9
+	mul	r8, r16
+	movw	r26, r0
+	mul	r5, r8
+	add	r11, r0
+	adc	r24, r1
+	adc	r25, r6
+	adc	r26, r7
+	adc	r27, r9
+	mul	r8, r10
+	add	r25, r0
+	adc	r26, r1
+	adc	r27, r9
+	clr	r23
+	mul	r10, r16
+	add	r27, r0
+	adc	r23, r1
+	lsl	r14
+	rol	r15
 	rol	r12
 	rol	r13
-	rol	r14
-	rol	r15
+	rol	r18
+	rol	r19
+	rol	r28
+	rol	r29
+	rol	r11
+	rol	r24
+	rol	r25
+	rol	r26
+	rol	r27
+	rol	r23
+	clr	r7
+	rol	r7
+	mul	r2, r2
+	movw	r20, r0
+	mul	r3, r3
+	movw	r2, r0
+	mul	r4, r4
+	add	r14, r21
+	adc	r15, r0
+	adc	r12, r1
+	adc	r2, r9
+	mul	r5, r5
+	movw	r4, r0
+	mul	r17, r17
+	add	r13, r2
+	adc	r18, r3
+	adc	r19, r0
+	adc	r28, r1
+	adc	r4, r9
+	mul	r10, r10
+	movw	r2, r0
+	mul	r8, r8
+	add	r29, r4
+	adc	r11, r5
+	adc	r24, r0
+	adc	r25, r1
+	adc	r2, r9
+	mul	r16, r16
+	add	r26, r2
+	adc	r27, r3
+	adc	r23, r0
+	adc	r7, r1
+	push	r28
+	push	r19
+	push	r18
+	push	r13
+	push	r12
+	push	r15
+	push	r14
+	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
+	ldd	r2, Z+0
+	ldd	r21, Z+1
+	ldd	r3, Z+2
+	ldd	r28, Z+3
+	ldd	r6, Z+4
+	ldd	r10, Z+5
+	ldd	r22, Z+6
+	ldd	r8, Z+7
+	mul	r2, r28
+	movw	r12, r0
+	mul	r2, r3
+	add	r24, r0
+	adc	r25, r1
+	adc	r13, r9
+	mul	r2, r6
+	movw	r14, r0
+	mul	r2, r21
+	add	r11, r0
+	adc	r24, r1
+	adc	r25, r12
+	adc	r26, r13
+	adc	r15, r9
+	mul	r2, r8
+	movw	r12, r0
+	mul	r2, r22
+	add	r26, r14
+	adc	r27, r15
+	adc	r23, r0
+	adc	r7, r1
+	adc	r13, r9
+	mul	r21, r8
+	movw	r4, r0
+	mul	r2, r10
+	add	r27, r0
+	adc	r23, r1
+	adc	r7, r12
+	adc	r4, r13
+	adc	r5, r9
+	mul	r21, r28
+	movw	r12, r0
+	mul	r21, r3
+	add	r25, r0
+	adc	r26, r1
+	adc	r13, r9
+	mul	r21, r22
+	movw	r14, r0
+	mul	r21, r10
+	add	r26, r12
+	adc	r27, r13
+	adc	r23, r0
+	adc	r7, r1
+	adc	r15, r9
+	mul	r21, r6
+	add	r27, r0
+	adc	r23, r1
+	adc	r7, r14
+	adc	r4, r15
+	adc	r5, r9
+	mul	r3, r6
+	movw	r12, r0
+	mul	r3, r28
+	add	r27, r0
+	adc	r23, r1
+	adc	r13, r9
+	mul	r3, r8
+	movw	r14, r0
+	mul	r3, r22
+	add	r23, r12
+	adc	r7, r13
+	adc	r4, r0
+	adc	r5, r1
+	adc	r15, r9
+	mul	r28, r8
+	movw	r12, r0
+	mul	r3, r10
+	add	r7, r0
+	adc	r4, r1
+	adc	r5, r14
+	adc	r12, r15
+	adc	r13, r9
+	mul	r28, r22
+	movw	r14, r0
+	mul	r28, r10
+	add	r4, r0
+	adc	r5, r1
+	adc	r15, r9
+	mul	r28, r6
+	add	r7, r0
+	adc	r4, r1
+	adc	r5, r14
+	adc	r12, r15
+	adc	r13, r9
+	mul	r6, r8
+	movw	r14, r0
+	mul	r6, r22
+	add	r12, r0
+	adc	r13, r1
+	adc	r15, r9
+	mul	r10, r8
+	movw	r16, r0
+	mul	r6, r10
+	add	r5, r0
+	adc	r12, r1
+	adc	r13, r14
+	adc	r16, r15
+	adc	r17, r9
+	mul	r10, r22
+	add	r13, r0
+	adc	r16, r1
+	adc	r17, r9
+	clr	r18
+	mul	r22, r8
+	add	r17, r0
+	adc	r18, r1
+	lsl	r29
+	rol	r11
+	rol	r24
+	rol	r25
+	rol	r26
+	rol	r27
+	rol	r23
+	rol	r7
+	rol	r4
+	rol	r5
+	rol	r12
+	rol	r13
+	rol	r16
+	rol	r17
+	rol	r18
+	clr	r19
+	rol	r19
+	mul	r2, r2
+	movw	r14, r0
+	mul	r3, r3
+	movw	r2, r0
+	mul	r21, r21
+	add	r29, r14
+	adc	r11, r15
+	adc	r24, r0
+	adc	r25, r1
+	adc	r2, r9
+	mul	r6, r6
+	movw	r14, r0
+	mul	r28, r28
+	add	r26, r2
+	adc	r27, r3
+	adc	r23, r0
+	adc	r7, r1
+	adc	r14, r9
+	mul	r22, r22
+	movw	r2, r0
+	mul	r10, r10
+	add	r4, r14
+	adc	r5, r15
+	adc	r12, r0
+	adc	r13, r1
+	adc	r2, r9
+	mul	r8, r8
+	add	r16, r2
+	adc	r17, r3
+	adc	r18, r0
+	adc	r19, r1
+	add	r4, r20
+	pop	r2
+	adc	r5, r2
+	pop	r2
+	adc	r12, r2
+	pop	r2
+	adc	r13, r2
+	pop	r2
+	adc	r16, r2
+	pop	r2
+	adc	r17, r2
+	pop	r2
+	adc	r18, r2
+	pop	r2
+	adc	r19, r2
+	clr	r2
+	rol	r2
+	/* S = T0 + T1, U = S + T1 */
+	add	r29, r4
+	adc	r11, r5
+	adc	r24, r12
+	adc	r25, r13
+	adc	r26, r16
+	adc	r27, r17
+	adc	r23, r18
+	adc	r7, r19
+	mov	r3, r2
+	adc	r3, r9
+	add	r4, r29
+	adc	r5, r11
+	adc	r12, r24
+	adc	r13, r25
+	adc	r16, r26
+	adc	r17, r27
+	adc	r18, r23
+	adc	r19, r7
+	adc	r2, r3
+	push	r2
+	push	r19
+	push	r18
+	push	r17
+	push	r16
+	push	r13
+	push	r12
+	push	r5
+	push	r4
+	push	r3
+	push	r7
+	push	r23
+	push	r27
+	push	r26
+	/* D = (a0 - a1)^2 */
+	ldd	r26, Z+0
+	ldd	r7, Z+1
+	ldd	r27, Z+2
+	ldd	r5, Z+8
+	sub	r26, r5
+	ldd	r5, Z+9
+	sbc	r7, r5
+	ldd	r5, Z+10
+	sbc	r27, r5
+	ldd	r5, Z+11
+	sbc	r28, r5
+	ldd	r5, Z+12
+	sbc	r6, r5
+	ldd	r5, Z+13
+	sbc	r10, r5
+	ldd	r5, Z+14
+	sbc	r22, r5
+	ldd	r5, Z+15
+	sbc	r8, r5
+	sbc	r5, r5
+	eor	r26, r5
+	eor	r7, r5
+	eor	r27, r5
+	eor	r28, r5
+	eor	r6, r5
+	eor	r10, r5
+	eor	r22, r5
+	eor	r8, r5
+	sub	r26, r5
+	sbc	r7, r5
+	sbc	r27, r5
+	sbc	r28, r5
+	sbc	r6, r5
+	sbc	r10, r5
+	sbc	r22, r5
+	sbc	r8, r5
+	mul	r26, r27
+	movw	r4, r0
+	mul	r26, r7
+	movw	r30, r0
+	mul	r26, r28
+	movw	r2, r0
+	mul	r26, r10
+	movw	r20, r0
+	mul	r7, r6
+	movw	r14, r0
+	mul	r26, r6
+	add	r31, r4
+	adc	r2, r5
+	adc	r3, r0
+	adc	r20, r1
+	adc	r15, r9
+	mul	r26, r22
+	movw	r4, r0
+	mul	r7, r27
+	add	r2, r0
+	adc	r3, r1
+	adc	r20, r14
+	adc	r21, r15
+	adc	r5, r9
+	mul	r26, r8
+	movw	r18, r0
+	mul	r7, r28
+	add	r3, r0
+	adc	r20, r1
+	adc	r21, r4
+	adc	r18, r5
+	adc	r19, r9
+	mul	r7, r10
+	movw	r4, r0
+	clr	r23
+	mul	r7, r8
+	add	r21, r4
+	adc	r18, r5
+	adc	r19, r0
+	adc	r23, r1
+	mul	r7, r22
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r9
+	mul	r27, r6
+	movw	r14, r0
+	mul	r27, r28
+	add	r20, r0
+	adc	r21, r1
+	adc	r15, r9
+	mul	r27, r8
+	movw	r4, r0
+	mul	r27, r22
+	add	r21, r14
+	adc	r18, r15
+	adc	r19, r0
+	adc	r23, r1
+	adc	r5, r9
+	mul	r28, r8
+	movw	r12, r0
+	mul	r27, r10
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r4
+	adc	r12, r5
+	adc	r13, r9
+	mul	r28, r22
+	movw	r4, r0
+	mul	r28, r10
+	add	r19, r0
+	adc	r23, r1
+	adc	r5, r9
+	mul	r28, r6
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r4
+	adc	r12, r5
+	adc	r13, r9
+	mul	r6, r8
+	movw	r14, r0
+	mul	r6, r22
+	add	r12, r0
+	adc	r13, r1
+	adc	r15, r9
+	mul	r10, r8
+	movw	r4, r0
+	mul	r6, r10
+	add	r23, r0
+	adc	r12, r1
+	adc	r13, r14
+	adc	r4, r15
+	adc	r5, r9
+	mul	r10, r22
+	add	r13, r0
+	adc	r4, r1
+	adc	r5, r9
+	clr	r16
+	mul	r22, r8
+	add	r5, r0
+	adc	r16, r1
+	lsl	r30
+	rol	r31
+	rol	r2
+	rol	r3
+	rol	r20
+	rol	r21
+	rol	r18
+	rol	r19
+	rol	r23
+	rol	r12
+	rol	r13
+	rol	r4
+	rol	r5
 	rol	r16
 	clr	r17
 	rol	r17
-	mul	r5, r5
-	movw	r20, r0
-	mul	r4, r4
-	movw	r4, r0
-	mul	r18, r18
-	add	r19, r20
-	adc	r10, r21
-	adc	r11, r0
-	adc	r28, r1
-	adc	r4, r3
-	mul	r25, r25
-	movw	r20, r0
+	mul	r26, r26
+	movw	r14, r0
+	mul	r27, r27
+	movw	r26, r0
 	mul	r7, r7
-	add	r29, r4
-	adc	r22, r5
-	adc	r23, r0
-	adc	r6, r1
-	adc	r20, r3
-	mul	r2, r2
-	movw	r4, r0
-	mul	r8, r8
-	add	r26, r20
-	adc	r27, r21
+	add	r30, r15
+	adc	r31, r0
+	adc	r2, r1
+	adc	r26, r9
+	mul	r6, r6
+	movw	r6, r0
+	mul	r28, r28
+	add	r3, r26
+	adc	r20, r27
+	adc	r21, r0
+	adc	r18, r1
+	adc	r6, r9
+	mul	r22, r22
+	movw	r26, r0
+	mul	r10, r10
+	add	r19, r6
+	adc	r23, r7
 	adc	r12, r0
 	adc	r13, r1
-	adc	r4, r3
-	mul	r9, r9
-	add	r14, r4
-	adc	r15, r5
+	adc	r26, r9
+	mul	r8, r8
+	add	r4, r26
+	adc	r5, r27
 	adc	r16, r0
 	adc	r17, r1
-	add	r26, r24
-	pop	r4
-	adc	r27, r4
-	pop	r4
-	adc	r12, r4
-	pop	r4
-	adc	r13, r4
-	pop	r4
-	adc	r14, r4
-	pop	r4
-	adc	r15, r4
-	pop	r4
-	adc	r16, r4
-	pop	r4
-	adc	r17, r4
-	clr	r4
-	rol	r4
-	/* S = T0 + T1, U = S + T1 */
-	add	r19, r26
-	adc	r10, r27
-	adc	r11, r12
-	adc	r28, r13
-	adc	r29, r14
-	adc	r22, r15
-	adc	r23, r16
-	adc	r6, r17
-	mov	r5, r4
-	adc	r5, r3
-	add	r26, r19
-	adc	r27, r10
-	adc	r12, r11
-	adc	r13, r28
-	adc	r14, r29
-	adc	r15, r22
-	adc	r16, r23
-	adc	r17, r6
-	adc	r4, r5
-	push	r4
-	push	r17
-	push	r16
-	push	r15
-	push	r14
-	push	r13
-	push	r12
-	push	r27
-	push	r26
-	push	r5
-	push	r6
-	push	r23
-	push	r22
-	push	r29
-	push	r28
-	/* D = (a0 - a1)^2 */
-	ldd	r22, Z+0
-	ldd	r24, Z+1
-	ldd	r18, Z+2
-	ldd	r6, Z+3
-	ldd	r12, Z+8
-	sub	r22, r12
-	ldd	r12, Z+9
-	sbc	r24, r12
-	ldd	r12, Z+10
-	sbc	r18, r12
-	ldd	r12, Z+11
-	sbc	r6, r12
-	ldd	r12, Z+12
-	sbc	r25, r12
-	ldd	r12, Z+13
-	sbc	r8, r12
-	ldd	r12, Z+14
-	sbc	r2, r12
-	ldd	r12, Z+15
-	sbc	r9, r12
-	sbc	r12, r12
-	eor	r22, r12
-	eor	r24, r12
-	eor	r18, r12
-	eor	r6, r12
-	eor	r25, r12
-	eor	r8, r12
-	eor	r2, r12
-	eor	r9, r12
-	sub	r22, r12
-	sbc	r24, r12
-	sbc	r18, r12
-	sbc	r6, r12
-	sbc	r25, r12
-	sbc	r8, r12
-	sbc	r2, r12
-	sbc	r9, r12
-	mul	r22, r18
-	movw	r12, r0
-	mul	r22, r24
-	movw	r16, r0
-	mul	r22, r6
-	movw	r4, r0
-	mul	r22, r8
-	movw	r20, r0
-	mul	r22, r25
-	add	r17, r12
-	adc	r4, r13
-	adc	r5, r0
-	adc	r20, r1
-	adc	r21, r3
-	mul	r22, r9
-	movw	r12, r0
-	mul	r22, r2
-	add	r21, r0
-	adc	r12, r1
-	adc	r13, r3
-	mul	r24, r18
-	movw	r14, r0
-	mul	r24, r8
-	movw	r26, r0
-	mul	r24, r25
-	add	r4, r14
-	adc	r5, r15
-	adc	r20, r0
-	adc	r21, r1
-	adc	r27, r3
-	mul	r24, r2
-	movw	r14, r0
-	mul	r24, r6
-	add	r5, r0
-	adc	r20, r1
-	adc	r21, r26
-	adc	r12, r27
-	adc	r15, r3
-	mul	r24, r9
-	movw	r26, r0
-	mul	r18, r6
-	add	r20, r0
-	adc	r21, r1
-	adc	r12, r14
-	adc	r13, r15
-	adc	r27, r3
-	mul	r18, r9
-	movw	r30, r0
-	mul	r18, r25
-	add	r21, r0
-	adc	r12, r1
-	adc	r13, r26
-	adc	r30, r27
-	adc	r31, r3
-	mul	r18, r2
-	movw	r26, r0
-	mul	r18, r8
-	add	r12, r0
-	adc	r13, r1
-	adc	r27, r3
-	add	r13, r26
-	adc	r30, r27
-	adc	r31, r3
-	mul	r6, r25
-	movw	r26, r0
-	mul	r6, r9
-	movw	r28, r0
-	mul	r6, r2
-	add	r12, r26
-	adc	r13, r27
-	adc	r30, r0
-	adc	r31, r1
-	adc	r29, r3
-	mul	r25, r9
-	movw	r26, r0
-	mul	r6, r8
-	add	r13, r0
-	adc	r30, r1
-	adc	r31, r28
-	adc	r26, r29
-	adc	r27, r3
-	mul	r25, r2
-	movw	r28, r0
-	mul	r25, r8
-	add	r30, r0
-	adc	r31, r1
-	adc	r29, r3
-	add	r31, r28
-	adc	r26, r29
-	adc	r27, r3
-	mul	r8, r9
-	movw	r28, r0
-	mul	r8, r2
-	add	r26, r0
-	adc	r27, r1
-	adc	r29, r3
-	mul	r2, r9
-	movw	r14, r0
-	add	r27, r28
-	adc	r14, r29
-	adc	r15, r3
-	lsl	r16
-	rol	r17
-	rol	r4
-	rol	r5
-	rol	r20
-	rol	r21
-	rol	r12
-	rol	r13
-	rol	r30
-	rol	r31
-	rol	r26
-	rol	r27
-	rol	r14
-	rol	r15
-	clr	r7
-	rol	r7
-	mul	r22, r22
-	movw	r28, r0
-	mul	r18, r18
-	movw	r22, r0
-	mul	r24, r24
-	add	r16, r29
-	adc	r17, r0
-	adc	r4, r1
-	adc	r22, r3
-	mul	r25, r25
-	movw	r24, r0
-	mul	r6, r6
-	add	r5, r22
-	adc	r20, r23
-	adc	r21, r0
-	adc	r12, r1
-	adc	r24, r3
-	mul	r2, r2
-	movw	r22, r0
-	mul	r8, r8
-	add	r13, r24
-	adc	r30, r25
-	adc	r31, r0
-	adc	r26, r1
-	adc	r22, r3
-	mul	r9, r9
-	add	r27, r22
-	adc	r14, r23
-	adc	r15, r0
-	adc	r7, r1
 	/* S - D0, U - 2 D1 */
-	pop	r2
 	pop	r6
+	pop	r7
 	pop	r8
-	pop	r9
+	pop	r10
+	pop	r15
+	sub	r29, r14
+	sbc	r11, r30
+	sbc	r24, r31
+	sbc	r25, r2
+	sbc	r6, r3
+	sbc	r7, r20
+	sbc	r8, r21
+	sbc	r10, r18
+	sbc	r15, r9
+	pop	r2
+	pop	r3
+	pop	r14
 	pop	r18
-	pop	r22
-	sub	r19, r28
-	sbc	r10, r16
-	sbc	r11, r17
-	sbc	r2, r4
-	sbc	r6, r5
-	sbc	r8, r20
-	sbc	r9, r21
-	sbc	r18, r12
-	sbc	r22, r3
-	pop	r4
-	pop	r5
-	pop	r12
-	pop	r16
-	pop	r17
 	pop	r20
 	pop	r21
-	pop	r23
-	pop	r24
-	sub	r4, r13
-	sbc	r5, r30
-	sbc	r12, r31
-	sbc	r16, r26
-	sbc	r17, r27
-	sbc	r20, r14
-	sbc	r21, r15
-	sbc	r23, r7
-	sbc	r24, r3
-	sub	r4, r13
-	sbc	r5, r30
-	sbc	r12, r31
-	sbc	r16, r26
-	sbc	r17, r27
-	sbc	r20, r14
-	sbc	r21, r15
-	sbc	r23, r7
-	sbc	r24, r3
+	pop	r22
+	pop	r28
+	pop	r26
+	sub	r2, r19
+	sbc	r3, r23
+	sbc	r14, r12
+	sbc	r18, r13
+	sbc	r20, r4
+	sbc	r21, r5
+	sbc	r22, r16
+	sbc	r28, r17
+	sbc	r26, r9
+	sub	r2, r19
+	sbc	r3, r23
+	sbc	r14, r12
+	sbc	r18, r13
+	sbc	r20, r4
+	sbc	r21, r5
+	sbc	r22, r16
+	sbc	r28, r17
+	sbc	r26, r9
 	/* fold */
 	sec
-	sbc	r9, r3
-	sbc	r18, r3
-	sbc	r22, r3
-	lsl	r18
-	rol	r22
-	sbc	r7, r7
-	lsr	r18
-	add	r4, r22
-	adc	r5, r7
-	adc	r12, r7
-	adc	r16, r7
-	adc	r17, r7
-	adc	r20, r7
-	adc	r21, r7
-	adc	r23, r7
-	adc	r24, r7
-	mov	r7, r24
-	lsl	r7
-	sbc	r7, r7
-	add	r19, r24
-	adc	r10, r7
-	adc	r11, r7
-	adc	r2, r7
-	adc	r6, r7
-	adc	r8, r7
-	inc	r7
-	adc	r9, r7
-	adc	r18, r3
+	sbc	r8, r9
+	sbc	r10, r9
+	sbc	r15, r9
+	lsl	r10
+	rol	r15
+	sbc	r4, r4
+	lsr	r10
+	add	r2, r15
+	adc	r3, r4
+	adc	r14, r4
+	adc	r18, r4
+	adc	r20, r4
+	adc	r21, r4
+	adc	r22, r4
+	adc	r28, r4
+	adc	r26, r4
+	mov	r4, r26
+	lsl	r4
+	sbc	r4, r4
+	add	r29, r26
+	adc	r11, r4
+	adc	r24, r4
+	adc	r25, r4
+	adc	r6, r4
+	adc	r7, r4
+	inc	r4
+	adc	r8, r4
+	adc	r10, r9
 	pop	r27
 	pop	r26
 	/* store */
-	st	X+, r4
-	st	X+, r5
-	st	X+, r12
-	st	X+, r16
-	st	X+, r17
+	st	X+, r2
+	st	X+, r3
+	st	X+, r14
+	st	X+, r18
 	st	X+, r20
 	st	X+, r21
-	st	X+, r23
-	st	X+, r19
-	st	X+, r10
+	st	X+, r22
+	st	X+, r28
+	st	X+, r29
 	st	X+, r11
-	st	X+, r2
+	st	X+, r24
+	st	X+, r25
 	st	X+, r6
+	st	X+, r7
 	st	X+, r8
-	st	X+, r9
-	st	X+, r18
+	st	X+, r10
 	/* return */
 	ret
 	.size	kummer__fe_square, . - kummer__fe_square
 
-/* kummer__fe_hadamard_pmmm
+/* kummer__fe_hadamard_pmmm_lazy
  * H(a, -b, -c, -d)
- * in: Fe at r31:r30, < 2^128
- * in: Fe at r31:r30 + 16, < 2^128
- * in: Fe at r31:r30 + 32, < 2^128
- * in: Fe at r31:r30 + 48, < 2^128
+ * in: Fe at r31:r30, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 16, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 32, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 48, < 2^127 + 2^120
  * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
  * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
  * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
  * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
  */
-	.section .text.kummer__fe_hadamard_pmmm,"ax",@progbits
+	.section .text.kummer__fe_hadamard_pmmm_lazy,"ax",@progbits
 	.balign	2
-	.global	kummer__fe_hadamard_pmmm
-	.type	kummer__fe_hadamard_pmmm, @function
-kummer__fe_hadamard_pmmm:
+	.global	kummer__fe_hadamard_pmmm_lazy
+	.type	kummer__fe_hadamard_pmmm_lazy, @function
+kummer__fe_hadamard_pmmm_lazy:
 	/* take the tops */
 	ldd	r16, Z+15
 	ldd	r2, Z+31
 	ldd	r3, Z+47
 	ldd	r4, Z+63
 	lsl	r16
-	sbc	r5, r5
 	clr	r17
+	rol	r17
+	sub	r16, r17
+	sub	r16, r17
 	lsl	r2
-	sbc	r6, r6
-	clr	r7
+	clr	r5
+	rol	r5
+	sub	r2, r5
+	sub	r2, r5
 	lsl	r3
-	sbc	r8, r8
-	clr	r9
+	clr	r6
+	rol	r6
+	sub	r3, r6
+	sub	r3, r6
 	lsl	r4
-	sbc	r10, r10
-	clr	r11
+	clr	r7
+	rol	r7
+	sub	r4, r7
+	sub	r4, r7
 	subi	r17, 249
 	std	Z+15, r17
-	std	Z+31, r7
-	std	Z+47, r9
-	std	Z+63, r11
+	std	Z+31, r5
+	std	Z+47, r6
+	std	Z+63, r7
 	subi	r16, 14
-	sbc	r7, r7
-	clr	r9
-	mov	r11, r16
+	sbc	r5, r5
+	clr	r6
+	mov	r7, r16
 	add	r16, r2
-	rol	r9
-	sub	r11, r2
-	rol	r9
+	rol	r6
+	sub	r7, r2
+	rol	r6
 	mov	r2, r3
 	add	r3, r4
-	rol	r9
+	rol	r6
 	sub	r2, r4
-	rol	r9
-	mov	r4, r11
-	add	r11, r3
-	rol	r9
+	rol	r6
+	mov	r4, r7
+	add	r7, r3
+	rol	r6
 	sub	r4, r3
-	rol	r9
+	rol	r6
 	mov	r3, r16
 	add	r16, r2
-	rol	r9
+	rol	r6
 	sub	r3, r2
-	rol	r9
+	rol	r6
 	/* each slice */
-	ldi	r17, 8
-.Lfe_hadamard_pmmm_loop1:
+	ldi	r17, 4
+.Lfe_hadamard_pmmm_lazy_loop1:
 	ldd	r18, Z+0
 	ldd	r19, Z+1
+	ldd	r20, Z+2
+	ldd	r21, Z+3
 	ldd	r2, Z+16
-	ldd	r12, Z+17
-	ldd	r14, Z+32
-	ldd	r15, Z+33
-	ldd	r13, Z+48
-	ldd	r20, Z+49
+	ldd	r8, Z+17
+	ldd	r9, Z+18
+	ldd	r10, Z+19
+	ldd	r12, Z+32
+	ldd	r13, Z+33
+	ldd	r14, Z+34
+	ldd	r15, Z+35
+	ldd	r11, Z+48
+	ldd	r22, Z+49
+	ldd	r23, Z+50
+	ldd	r24, Z+51
 	lsl	r5
-	clr	r21
-	adc	r18, r21
-	adc	r19, r21
-	sbc	r5, r5
-	lsl	r6
-	adc	r2, r21
-	adc	r12, r21
-	sbc	r6, r6
-	lsl	r8
-	adc	r14, r21
-	adc	r15, r21
-	sbc	r8, r8
-	lsl	r10
-	adc	r13, r21
-	adc	r20, r21
-	sbc	r10, r10
-	lsl	r7
 	sbci	r18, 0
 	sbci	r19, 0
-	sbc	r7, r7
-	lsl	r9
-	movw	r22, r18
+	sbci	r20, 0
+	sbci	r21, 0
+	sbc	r5, r5
+	lsl	r6
+	movw	r26, r18
+	movw	r28, r20
 	adc	r18, r2
-	adc	r19, r12
-	rol	r9
-	sbc	r22, r2
-	sbc	r23, r12
-	rol	r9
-	movw	r24, r14
-	adc	r14, r13
-	adc	r15, r20
-	rol	r9
-	sbc	r24, r13
-	sbc	r25, r20
-	rol	r9
-	movw	r12, r22
-	adc	r22, r14
-	adc	r23, r15
-	rol	r9
-	sbc	r12, r14
-	sbc	r13, r15
-	rol	r9
-	movw	r14, r18
-	adc	r18, r24
-	adc	r19, r25
-	rol	r9
-	sbc	r14, r24
-	sbc	r15, r25
-	rol	r9
-	std	Z+0, r12
-	std	Z+1, r13
-	std	Z+16, r22
-	std	Z+17, r23
-	std	Z+32, r14
-	std	Z+33, r15
+	adc	r19, r8
+	adc	r20, r9
+	adc	r21, r10
+	rol	r6
+	sbc	r26, r2
+	sbc	r27, r8
+	sbc	r28, r9
+	sbc	r29, r10
+	rol	r6
+	movw	r8, r12
+	movw	r0, r14
+	adc	r12, r11
+	adc	r13, r22
+	adc	r14, r23
+	adc	r15, r24
+	rol	r6
+	sbc	r8, r11
+	sbc	r9, r22
+	sbc	r0, r23
+	sbc	r1, r24
+	rol	r6
+	movw	r10, r26
+	movw	r22, r28
+	adc	r26, r12
+	adc	r27, r13
+	adc	r28, r14
+	adc	r29, r15
+	rol	r6
+	sbc	r10, r12
+	sbc	r11, r13
+	sbc	r22, r14
+	sbc	r23, r15
+	rol	r6
+	movw	r12, r18
+	movw	r14, r20
+	adc	r18, r8
+	adc	r19, r9
+	adc	r20, r0
+	adc	r21, r1
+	rol	r6
+	sbc	r12, r8
+	sbc	r13, r9
+	sbc	r14, r0
+	sbc	r15, r1
+	rol	r6
+	std	Z+0, r10
+	std	Z+1, r11
+	std	Z+2, r22
+	std	Z+3, r23
+	std	Z+16, r26
+	std	Z+17, r27
+	std	Z+18, r28
+	std	Z+19, r29
+	std	Z+32, r12
+	std	Z+33, r13
+	std	Z+34, r14
+	std	Z+35, r15
 	std	Z+48, r18
 	std	Z+49, r19
-	adiw	r30, 2
+	std	Z+50, r20
+	std	Z+51, r21
+	adiw	r30, 4
 	dec	r17
-	breq	.Lfe_hadamard_pmmm_past1
-	rjmp	.Lfe_hadamard_pmmm_loop1
-.Lfe_hadamard_pmmm_past1:
+	breq	.Lfe_hadamard_pmmm_lazy_past1
+	rjmp	.Lfe_hadamard_pmmm_lazy_loop1
+.Lfe_hadamard_pmmm_lazy_past1:
 	/* put the tops back */
 	sbiw	r30, 1
 	ldd	r2, Z+0
@@ -2104,8 +2128,8 @@ kummer__fe_hadamard_pmmm:
 	add	r2, r4
 	std	Z+0, r2
 	ldd	r2, Z+16
-	lsr	r11
-	add	r2, r11
+	lsr	r7
+	add	r2, r7
 	std	Z+16, r2
 	ldd	r2, Z+32
 	lsr	r3
@@ -2117,143 +2141,172 @@ kummer__fe_hadamard_pmmm:
 	std	Z+48, r2
 	/* return */
 	ret
-	.size	kummer__fe_hadamard_pmmm, . - kummer__fe_hadamard_pmmm
+	.size	kummer__fe_hadamard_pmmm_lazy, . - kummer__fe_hadamard_pmmm_lazy
 
-/* kummer__fe_hadamard
+/* kummer__fe_hadamard_lazy
  * H(a, b, c, d)
- * in: Fe at r31:r30, < 2^128
- * in: Fe at r31:r30 + 16, < 2^128
- * in: Fe at r31:r30 + 32, < 2^128
- * in: Fe at r31:r30 + 48, < 2^128
+ * in: Fe at r31:r30, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 16, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 32, < 2^127 + 2^120
+ * in: Fe at r31:r30 + 48, < 2^127 + 2^120
  * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
  * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
  * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
  * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
  */
-	.section .text.kummer__fe_hadamard,"ax",@progbits
+	.section .text.kummer__fe_hadamard_lazy,"ax",@progbits
 	.balign	2
-	.global	kummer__fe_hadamard
-	.type	kummer__fe_hadamard, @function
-kummer__fe_hadamard:
+	.global	kummer__fe_hadamard_lazy
+	.type	kummer__fe_hadamard_lazy, @function
+kummer__fe_hadamard_lazy:
 	/* take the tops */
 	ldd	r16, Z+15
 	ldd	r2, Z+31
 	ldd	r3, Z+47
 	ldd	r4, Z+63
 	lsl	r16
-	sbc	r5, r5
 	clr	r17
+	rol	r17
+	sub	r16, r17
+	sub	r16, r17
 	lsl	r2
-	sbc	r6, r6
-	clr	r7
+	clr	r5
+	rol	r5
+	sub	r2, r5
+	sub	r2, r5
 	lsl	r3
-	sbc	r8, r8
-	clr	r9
+	clr	r6
+	rol	r6
+	sub	r3, r6
+	sub	r3, r6
 	lsl	r4
-	sbc	r10, r10
-	clr	r11
+	clr	r7
+	rol	r7
+	sub	r4, r7
+	sub	r4, r7
 	subi	r17, 249
 	std	Z+15, r17
-	std	Z+31, r7
-	std	Z+47, r9
-	std	Z+63, r11
+	std	Z+31, r5
+	std	Z+47, r6
+	std	Z+63, r7
 	subi	r16, 14
-	sbc	r7, r7
-	clr	r9
-	mov	r11, r16
+	sbc	r5, r5
+	clr	r6
+	mov	r7, r16
 	add	r16, r2
-	rol	r9
-	sub	r11, r2
-	rol	r9
+	rol	r6
+	sub	r7, r2
+	rol	r6
 	mov	r2, r3
 	add	r3, r4
-	rol	r9
+	rol	r6
 	sub	r2, r4
-	rol	r9
+	rol	r6
 	mov	r4, r16
 	add	r16, r3
-	rol	r9
+	rol	r6
 	sub	r4, r3
-	rol	r9
-	mov	r3, r11
-	add	r11, r2
-	rol	r9
+	rol	r6
+	mov	r3, r7
+	add	r7, r2
+	rol	r6
 	sub	r3, r2
-	rol	r9
+	rol	r6
 	/* each slice */
-	ldi	r17, 8
-.Lfe_hadamard_loop1:
+	ldi	r17, 4
+.Lfe_hadamard_lazy_loop1:
 	ldd	r18, Z+0
 	ldd	r19, Z+1
+	ldd	r20, Z+2
+	ldd	r21, Z+3
 	ldd	r2, Z+16
-	ldd	r12, Z+17
-	ldd	r14, Z+32
-	ldd	r15, Z+33
-	ldd	r13, Z+48
-	ldd	r20, Z+49
+	ldd	r8, Z+17
+	ldd	r9, Z+18
+	ldd	r10, Z+19
+	ldd	r12, Z+32
+	ldd	r13, Z+33
+	ldd	r14, Z+34
+	ldd	r15, Z+35
+	ldd	r11, Z+48
+	ldd	r22, Z+49
+	ldd	r23, Z+50
+	ldd	r24, Z+51
 	lsl	r5
-	clr	r21
-	adc	r18, r21
-	adc	r19, r21
-	sbc	r5, r5
-	lsl	r6
-	adc	r2, r21
-	adc	r12, r21
-	sbc	r6, r6
-	lsl	r8
-	adc	r14, r21
-	adc	r15, r21
-	sbc	r8, r8
-	lsl	r10
-	adc	r13, r21
-	adc	r20, r21
-	sbc	r10, r10
-	lsl	r7
 	sbci	r18, 0
 	sbci	r19, 0
-	sbc	r7, r7
-	lsl	r9
-	movw	r22, r18
+	sbci	r20, 0
+	sbci	r21, 0
+	sbc	r5, r5
+	lsl	r6
+	movw	r26, r18
+	movw	r28, r20
 	adc	r18, r2
-	adc	r19, r12
-	rol	r9
-	sbc	r22, r2
-	sbc	r23, r12
-	rol	r9
-	movw	r24, r14
-	adc	r14, r13
-	adc	r15, r20
-	rol	r9
-	sbc	r24, r13
-	sbc	r25, r20
-	rol	r9
-	movw	r12, r18
-	adc	r18, r14
-	adc	r19, r15
-	rol	r9
-	sbc	r12, r14
-	sbc	r13, r15
-	rol	r9
-	movw	r14, r22
-	adc	r22, r24
-	adc	r23, r25
-	rol	r9
-	sbc	r14, r24
-	sbc	r15, r25
-	rol	r9
+	adc	r19, r8
+	adc	r20, r9
+	adc	r21, r10
+	rol	r6
+	sbc	r26, r2
+	sbc	r27, r8
+	sbc	r28, r9
+	sbc	r29, r10
+	rol	r6
+	movw	r8, r12
+	movw	r0, r14
+	adc	r12, r11
+	adc	r13, r22
+	adc	r14, r23
+	adc	r15, r24
+	rol	r6
+	sbc	r8, r11
+	sbc	r9, r22
+	sbc	r0, r23
+	sbc	r1, r24
+	rol	r6
+	movw	r10, r18
+	movw	r22, r20
+	adc	r18, r12
+	adc	r19, r13
+	adc	r20, r14
+	adc	r21, r15
+	rol	r6
+	sbc	r10, r12
+	sbc	r11, r13
+	sbc	r22, r14
+	sbc	r23, r15
+	rol	r6
+	movw	r12, r26
+	movw	r14, r28
+	adc	r26, r8
+	adc	r27, r9
+	adc	r28, r0
+	adc	r29, r1
+	rol	r6
+	sbc	r12, r8
+	sbc	r13, r9
+	sbc	r14, r0
+	sbc	r15, r1
+	rol	r6
 	std	Z+0, r18
 	std	Z+1, r19
-	std	Z+16, r12
-	std	Z+17, r13
-	std	Z+32, r22
-	std	Z+33, r23
-	std	Z+48, r14
-	std	Z+49, r15
-	adiw	r30, 2
+	std	Z+2, r20
+	std	Z+3, r21
+	std	Z+16, r10
+	std	Z+17, r11
+	std	Z+18, r22
+	std	Z+19, r23
+	std	Z+32, r26
+	std	Z+33, r27
+	std	Z+34, r28
+	std	Z+35, r29
+	std	Z+48, r12
+	std	Z+49, r13
+	std	Z+50, r14
+	std	Z+51, r15
+	adiw	r30, 4
 	dec	r17
-	breq	.Lfe_hadamard_past1
-	rjmp	.Lfe_hadamard_loop1
-.Lfe_hadamard_past1:
+	breq	.Lfe_hadamard_lazy_past1
+	rjmp	.Lfe_hadamard_lazy_loop1
+.Lfe_hadamard_lazy_past1:
 	/* put the tops back */
 	sbiw	r30, 1
 	ldd	r2, Z+0
@@ -2265,8 +2318,8 @@ kummer__fe_hadamard:
 	add	r2, r4
 	std	Z+16, r2
 	ldd	r2, Z+32
-	lsr	r11
-	add	r2, r11
+	lsr	r7
+	add	r2, r7
 	std	Z+32, r2
 	ldd	r2, Z+48
 	lsr	r3
@@ -2274,7 +2327,7 @@ kummer__fe_hadamard:
 	std	Z+48, r2
 	/* return */
 	ret
-	.size	kummer__fe_hadamard, . - kummer__fe_hadamard
+	.size	kummer__fe_hadamard_lazy, . - kummer__fe_hadamard_lazy
 
 /* kummer__bytes_bit_at_32
  * the bit at a public position
@@ -2332,6 +2385,90 @@ kummer__bytes_bit_at_32:
 	/* return */
 	ret
 	.size	kummer__bytes_bit_at_32, . - kummer__bytes_bit_at_32
+
+/* kummer__fe_hadamard
+ * H(a, b, c, d)
+ * in: Fe at r31:r30, < 2^128
+ * in: Fe at r31:r30 + 16, < 2^128
+ * in: Fe at r31:r30 + 32, < 2^128
+ * in: Fe at r31:r30 + 48, < 2^128
+ * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
+ */
+	.section .text.kummer__fe_hadamard,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_hadamard
+	.type	kummer__fe_hadamard, @function
+kummer__fe_hadamard:
+	/* move each top bit to the bottom */
+	clr	r2
+	ldi	r16, 4
+.Lfe_hadamard_loop1:
+	ldd	r17, Z+15
+	mov	r3, r17
+	lsl	r3
+	andi	r17, 127
+	std	Z+15, r17
+	ldi	r17, 8
+.Lfe_hadamard_loop2:
+	ldd	r3, Z+0
+	adc	r3, r2
+	st	Z+, r3
+	ldd	r3, Z+0
+	adc	r3, r2
+	st	Z+, r3
+	dec	r17
+	brne	.Lfe_hadamard_loop2
+	dec	r16
+	brne	.Lfe_hadamard_loop1
+	subi	r30, 64
+	sbci	r31, 0
+	jmp	kummer__fe_hadamard_lazy
+	.size	kummer__fe_hadamard, . - kummer__fe_hadamard
+
+/* kummer__fe_hadamard_pmmm
+ * H(a, -b, -c, -d)
+ * in: Fe at r31:r30, < 2^128
+ * in: Fe at r31:r30 + 16, < 2^128
+ * in: Fe at r31:r30 + 32, < 2^128
+ * in: Fe at r31:r30 + 48, < 2^128
+ * out: Fe at r31:r30, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 16, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 32, < 2^127 + 2^124 - 2^121
+ * out: Fe at r31:r30 + 48, < 2^127 + 2^124 - 2^121
+ */
+	.section .text.kummer__fe_hadamard_pmmm,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_hadamard_pmmm
+	.type	kummer__fe_hadamard_pmmm, @function
+kummer__fe_hadamard_pmmm:
+	/* move each top bit to the bottom */
+	clr	r2
+	ldi	r16, 4
+.Lfe_hadamard_pmmm_loop1:
+	ldd	r17, Z+15
+	mov	r3, r17
+	lsl	r3
+	andi	r17, 127
+	std	Z+15, r17
+	ldi	r17, 8
+.Lfe_hadamard_pmmm_loop2:
+	ldd	r3, Z+0
+	adc	r3, r2
+	st	Z+, r3
+	ldd	r3, Z+0
+	adc	r3, r2
+	st	Z+, r3
+	dec	r17
+	brne	.Lfe_hadamard_pmmm_loop2
+	dec	r16
+	brne	.Lfe_hadamard_pmmm_loop1
+	subi	r30, 64
+	sbci	r31, 0
+	jmp	kummer__fe_hadamard_pmmm_lazy
+	.size	kummer__fe_hadamard_pmmm, . - kummer__fe_hadamard_pmmm
 
 /* kummer__fe_canonical
  * a, fully reduced
@@ -2672,6 +2809,155 @@ kummer__fe_subtract:
 	ret
 	.size	kummer__fe_subtract, . - kummer__fe_subtract
 
+/* kummer__bytes_bit_at_16
+ * the bit at a public position
+ * in: Bytes[16] at r31:r30, < 2^128
+ * in: Small in r24, <= 127
+ * out: Bit in r24, <= 1
+ */
+	.section .text.kummer__bytes_bit_at_16,"ax",@progbits
+	.balign	2
+	.global	kummer__bytes_bit_at_16
+	.type	kummer__bytes_bit_at_16, @function
+kummer__bytes_bit_at_16:
+	/* take the arguments */
+	clr	r2
+	mov	r3, r24
+	lsr	r3
+	lsr	r3
+	lsr	r3
+	add	r30, r3
+	adc	r31, r2
+	ldd	r16, Z+0
+	mov	r17, r24
+	andi	r17, 1
+	clr	r2
+	sub	r2, r17
+	mov	r3, r16
+	lsr	r3
+	eor	r3, r16
+	and	r3, r2
+	eor	r16, r3
+	mov	r17, r24
+	lsr	r17
+	andi	r17, 1
+	clr	r2
+	sub	r2, r17
+	mov	r3, r16
+	lsr	r3
+	lsr	r3
+	eor	r3, r16
+	and	r3, r2
+	eor	r16, r3
+	lsr	r24
+	lsr	r24
+	andi	r24, 1
+	clr	r2
+	sub	r2, r24
+	mov	r17, r16
+	swap	r17
+	andi	r17, 15
+	eor	r17, r16
+	and	r17, r2
+	eor	r16, r17
+	andi	r16, 1
+	mov	r24, r16
+	/* return */
+	ret
+	.size	kummer__bytes_bit_at_16, . - kummer__bytes_bit_at_16
+
+/* kummer__scalar_horner_48_32_at_0
+ * moves a up, and adds its old top digit times b, in place
+ * in: Bytes[48] at r31:r30, < 2^384
+ * in: Bytes[32] at r29:r28, < 2^256
+ * out: Bytes[48] at r31:r30, < 2^384
+ */
+	.section .text.kummer__scalar_horner_48_32_at_0,"ax",@progbits
+	.balign	2
+	.global	kummer__scalar_horner_48_32_at_0
+	.type	kummer__scalar_horner_48_32_at_0, @function
+kummer__scalar_horner_48_32_at_0:
+	/* take the arguments */
+	clr	r2
+	/* take the digit */
+	ldd	r3, Z+44
+	ldd	r4, Z+45
+	ldd	r5, Z+46
+	ldd	r6, Z+47
+	/* move the rest up */
+	ldi	r16, 44
+.Lscalar_horner_48_32_at_0_loop1:
+	ldd	r7, Z+43
+	std	Z+47, r7
+	sbiw	r30, 1
+	dec	r16
+	brne	.Lscalar_horner_48_32_at_0_loop1
+	std	Z+44, r2
+	std	Z+45, r2
+	std	Z+46, r2
+	std	Z+47, r2
+	clr	r7
+	clr	r8
+	clr	r9
+	clr	r10
+	/* add the product */
+	ldi	r16, 32
+.Lscalar_horner_48_32_at_0_loop2:
+	ld	r11, Y+
+	ldd	r12, Z+44
+	mul	r11, r3
+	add	r0, r12
+	adc	r1, r2
+	add	r7, r0
+	clr	r12
+	adc	r12, r1
+	std	Z+44, r7
+	mul	r11, r4
+	add	r0, r12
+	adc	r1, r2
+	add	r8, r0
+	clr	r12
+	adc	r12, r1
+	mov	r7, r8
+	mul	r11, r5
+	add	r0, r12
+	adc	r1, r2
+	add	r9, r0
+	clr	r12
+	adc	r12, r1
+	mov	r8, r9
+	mul	r11, r6
+	add	r0, r12
+	adc	r1, r2
+	add	r10, r0
+	clr	r11
+	adc	r11, r1
+	mov	r9, r10
+	mov	r10, r11
+	adiw	r30, 1
+	dec	r16
+	brne	.Lscalar_horner_48_32_at_0_loop2
+	/* carry to the top */
+	ldi	r16, 16
+.Lscalar_horner_48_32_at_0_loop3:
+	ldd	r3, Z+44
+	add	r3, r7
+	std	Z+44, r3
+	adc	r8, r2
+	mov	r7, r8
+	adc	r9, r2
+	mov	r8, r9
+	adc	r10, r2
+	mov	r9, r10
+	clr	r10
+	adc	r10, r10
+	adiw	r30, 1
+	dec	r16
+	brne	.Lscalar_horner_48_32_at_0_loop3
+	/* return */
+	ret
+	.size	kummer__scalar_horner_48_32_at_0, . - kummer__scalar_horner_48_32_at_0
+
 /* kummer__scalar_horner_68_24_at_32
  * moves a up, and adds its old top digit times b, in place
  * in: Bytes[68] at r31:r30, < 2^544
@@ -2783,155 +3069,6 @@ kummer__scalar_horner_68_24_at_32:
 	ret
 	.size	kummer__scalar_horner_68_24_at_32, . - kummer__scalar_horner_68_24_at_32
 
-/* kummer__bytes_bit_at_4
- * the bit at a public position
- * in: Bytes[4] at r31:r30, < 2^32
- * in: Small in r24, <= 31
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bytes_bit_at_4,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_4
-	.type	kummer__bytes_bit_at_4, @function
-kummer__bytes_bit_at_4:
-	/* take the arguments */
-	clr	r2
-	mov	r3, r24
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	add	r30, r3
-	adc	r31, r2
-	ldd	r16, Z+0
-	mov	r17, r24
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	mov	r17, r24
-	lsr	r17
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	lsr	r24
-	lsr	r24
-	andi	r24, 1
-	clr	r2
-	sub	r2, r24
-	mov	r17, r16
-	swap	r17
-	andi	r17, 15
-	eor	r17, r16
-	and	r17, r2
-	eor	r16, r17
-	andi	r16, 1
-	mov	r24, r16
-	/* return */
-	ret
-	.size	kummer__bytes_bit_at_4, . - kummer__bytes_bit_at_4
-
-/* kummer__scalar_horner_48_32_at_0
- * moves a up, and adds its old top digit times b, in place
- * in: Bytes[48] at r31:r30, < 2^384
- * in: Bytes[32] at r29:r28, < 2^256
- * out: Bytes[48] at r31:r30, < 2^384
- */
-	.section .text.kummer__scalar_horner_48_32_at_0,"ax",@progbits
-	.balign	2
-	.global	kummer__scalar_horner_48_32_at_0
-	.type	kummer__scalar_horner_48_32_at_0, @function
-kummer__scalar_horner_48_32_at_0:
-	/* take the arguments */
-	clr	r2
-	/* take the digit */
-	ldd	r3, Z+44
-	ldd	r4, Z+45
-	ldd	r5, Z+46
-	ldd	r6, Z+47
-	/* move the rest up */
-	ldi	r16, 44
-.Lscalar_horner_48_32_at_0_loop1:
-	ldd	r7, Z+43
-	std	Z+47, r7
-	sbiw	r30, 1
-	dec	r16
-	brne	.Lscalar_horner_48_32_at_0_loop1
-	std	Z+44, r2
-	std	Z+45, r2
-	std	Z+46, r2
-	std	Z+47, r2
-	clr	r7
-	clr	r8
-	clr	r9
-	clr	r10
-	/* add the product */
-	ldi	r16, 32
-.Lscalar_horner_48_32_at_0_loop2:
-	ld	r11, Y+
-	ldd	r12, Z+44
-	mul	r11, r3
-	add	r0, r12
-	adc	r1, r2
-	add	r7, r0
-	clr	r12
-	adc	r12, r1
-	std	Z+44, r7
-	mul	r11, r4
-	add	r0, r12
-	adc	r1, r2
-	add	r8, r0
-	clr	r12
-	adc	r12, r1
-	mov	r7, r8
-	mul	r11, r5
-	add	r0, r12
-	adc	r1, r2
-	add	r9, r0
-	clr	r12
-	adc	r12, r1
-	mov	r8, r9
-	mul	r11, r6
-	add	r0, r12
-	adc	r1, r2
-	add	r10, r0
-	clr	r11
-	adc	r11, r1
-	mov	r9, r10
-	mov	r10, r11
-	adiw	r30, 1
-	dec	r16
-	brne	.Lscalar_horner_48_32_at_0_loop2
-	/* carry to the top */
-	ldi	r16, 16
-.Lscalar_horner_48_32_at_0_loop3:
-	ldd	r3, Z+44
-	add	r3, r7
-	std	Z+44, r3
-	adc	r8, r2
-	mov	r7, r8
-	adc	r9, r2
-	mov	r8, r9
-	adc	r10, r2
-	mov	r9, r10
-	clr	r10
-	adc	r10, r10
-	adiw	r30, 1
-	dec	r16
-	brne	.Lscalar_horner_48_32_at_0_loop3
-	/* return */
-	ret
-	.size	kummer__scalar_horner_48_32_at_0, . - kummer__scalar_horner_48_32_at_0
-
 /* kummer__fe_swap
  * exchanges a and b if the bit is set
  * in: Bit in r24, <= 1
@@ -2990,63 +3127,6 @@ kummer__fe_swap:
 	/* return */
 	ret
 	.size	kummer__fe_swap, . - kummer__fe_swap
-
-/* kummer__bytes_bit_at_16
- * the bit at a public position
- * in: Bytes[16] at r31:r30, < 2^128
- * in: Small in r24, <= 127
- * out: Bit in r24, <= 1
- */
-	.section .text.kummer__bytes_bit_at_16,"ax",@progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_16
-	.type	kummer__bytes_bit_at_16, @function
-kummer__bytes_bit_at_16:
-	/* take the arguments */
-	clr	r2
-	mov	r3, r24
-	lsr	r3
-	lsr	r3
-	lsr	r3
-	add	r30, r3
-	adc	r31, r2
-	ldd	r16, Z+0
-	mov	r17, r24
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	mov	r17, r24
-	lsr	r17
-	andi	r17, 1
-	clr	r2
-	sub	r2, r17
-	mov	r3, r16
-	lsr	r3
-	lsr	r3
-	eor	r3, r16
-	and	r3, r2
-	eor	r16, r3
-	lsr	r24
-	lsr	r24
-	andi	r24, 1
-	clr	r2
-	sub	r2, r24
-	mov	r17, r16
-	swap	r17
-	andi	r17, 15
-	eor	r17, r16
-	and	r17, r2
-	eor	r16, r17
-	andi	r16, 1
-	mov	r24, r16
-	/* return */
-	ret
-	.size	kummer__bytes_bit_at_16, . - kummer__bytes_bit_at_16
 
 /* kummer__bytes_with_bit_16_at_127
  * replaces bit 127, in place

@@ -88,7 +88,7 @@ kummer__rt_point:
 	in	r20, 0x3d
 	in	r21, 0x3e
 	subi	r20, lo8(-(2 * RETURN_BYTES + 1))
-	sbci	r21, 255
+	sbci	r21, hi8(-(2 * RETURN_BYTES + 1))
 	ldi	r18, 4
 	mul	r26, r18
 	movw	r26, r0
@@ -116,6 +116,21 @@ kummer__rt_to_fetch_32:
 	call	kummer__rt_point
 	jmp	kummer__rt_fetch_32
 	.size	kummer__rt_to_fetch_32, . - kummer__rt_to_fetch_32
+
+/* kummer__rt_reach_32
+ * Points Z at 32 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_32,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_32
+	.type	kummer__rt_reach_32, @function
+kummer__rt_reach_32:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(32 + RETURN_BYTES))
+	sbci	r31, hi8(-(32 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_32, . - kummer__rt_reach_32
 
 /* kummer__rt_to_scalar_difference_32
  * Makes pointers of places in the caller's frame, and goes on to scalar_difference_32.
@@ -174,7 +189,7 @@ kummer__rt_close_frame:
 	.size	kummer__rt_close_frame, . - kummer__rt_close_frame
 
 /* kummer__f_scalar_divide_32
- * The formula scalar_divide_32, from scalars.py:74.
+ * The formula scalar_divide_32, from scalars.py:87.
  * in: x at 0
  * out: Bytes[32] at 0
  * offsets are into the caller's argument area; elements < 2^128
@@ -185,50 +200,44 @@ kummer__rt_close_frame:
 	.type	kummer__f_scalar_divide_32, @function
 kummer__f_scalar_divide_32:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 72)
-	ldi	r25, hi8(RETURN_BYTES - 72)
+	ldi	r24, lo8((RETURN_BYTES - 72))
+	ldi	r25, hi8((RETURN_BYTES - 72))
 	call	kummer__rt_move_sp
-	/* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+	/* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
 	ldi	r22, lo8(kummer__const_37ee66f71cc3 + 0)
 	ldi	r23, hi8(kummer__const_37ee66f71cc3 + 0)
 	ldi	r24, hh8(kummer__const_37ee66f71cc3 + 0)
 	ldi	r26, 8
 	call	kummer__rt_to_fetch_32
 	ldi	r24, 6
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 36
-	std	Z+31, r24
+	call	kummer__rt_reach_32
+	std	Z+35, r24
 .Lf_scalar_divide_32_loop1:
-	/* scalars.py:35 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r30, 0
 	ldi	r28, 18
 	ldi	r26, 8
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
-	/* scalars.py:127 scalar_divide_32: x = select(negative, x, smaller) */
-	ldd	r24, Z+31
+	call	kummer__rt_reach_32
+	std	Z+33, r24
+	/* scalars.py:137 scalar_divide_32: x = select(negative, x, smaller) */
+	ldd	r24, Z+33
 	ldi	r30, 18
 	ldi	r28, 18
 	ldi	r26, 0
 	call	kummer__rt_to_bytes_select_32
-	/* scalars.py:128 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
+	/* scalars.py:138 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
 	ldi	r30, 8
 	call	kummer__rt_to_scalar_halve_32
-	/* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 36
-	ldd	r24, Z+31
+	/* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+	call	kummer__rt_reach_32
+	ldd	r24, Z+35
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+35, r24
 	brcc	.Lf_scalar_divide_32_loop1
 	/* return */
-	ldi	r24, lo8(72 - RETURN_BYTES)
-	ldi	r25, hi8(72 - RETURN_BYTES)
+	ldi	r24, lo8((72 - RETURN_BYTES))
+	ldi	r25, hi8((72 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_scalar_divide_32, . - kummer__f_scalar_divide_32
 
@@ -269,8 +278,9 @@ kummer__f_ladder_step:
 	/* kummer.py:96 ladder_step: return *self.xdbladd(bit ^ last, double, total, base), bit */
 	in	r30, 0x3d
 	in	r31, 0x3e
-	adiw	r30, 42
-	ldd	r24, Z+31
+	subi	r30, 192
+	sbci	r31, 255
+	ldd	r24, Z+9
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r22, Z+9
@@ -279,8 +289,7 @@ kummer__f_ladder_step:
 	in	r31, 0x3e
 	std	Z+1, r24
 	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	in	r26, 0x3d
-	in	r27, 0x3e
+	movw	r26, r30
 	adiw	r26, 9
 	movw	r28, r26
 	subi	r28, 176
@@ -293,8 +302,6 @@ kummer__f_ladder_step:
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+1
-	in	r30, 0x3d
-	in	r31, 0x3e
 	subi	r30, 167
 	sbci	r31, 255
 	movw	r26, r30
@@ -342,8 +349,6 @@ kummer__f_ladder_step:
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+1
-	in	r30, 0x3d
-	in	r31, 0x3e
 	subi	r30, 151
 	sbci	r31, 255
 	movw	r26, r30
@@ -391,8 +396,6 @@ kummer__f_ladder_step:
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+1
-	in	r30, 0x3d
-	in	r31, 0x3e
 	subi	r30, 135
 	sbci	r31, 255
 	movw	r26, r30
@@ -440,8 +443,6 @@ kummer__f_ladder_step:
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+1
-	in	r30, 0x3d
-	in	r31, 0x3e
 	subi	r30, 119
 	sbci	r31, 255
 	movw	r26, r30
@@ -471,7 +472,7 @@ kummer__f_ladder_step:
 	in	r31, 0x3e
 	subi	r30, 103
 	sbci	r31, 255
-	call	kummer__fe_hadamard_pmmm
+	call	kummer__fe_hadamard_pmmm_lazy
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	ldi	r24, 49
 	ldi	r25, 2
@@ -511,7 +512,7 @@ kummer__f_ladder_step:
 	in	r31, 0x3e
 	subi	r30, 167
 	sbci	r31, 255
-	call	kummer__fe_hadamard_pmmm
+	call	kummer__fe_hadamard_pmmm_lazy
 	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	in	r30, 0x3d
 	in	r31, 0x3e
@@ -567,7 +568,7 @@ kummer__f_ladder_step:
 	in	r31, 0x3e
 	subi	r30, 103
 	sbci	r31, 255
-	call	kummer__fe_hadamard
+	call	kummer__fe_hadamard_lazy
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	ldi	r24, 114
 	ldi	r25, 0
@@ -606,7 +607,7 @@ kummer__f_ladder_step:
 	in	r31, 0x3e
 	subi	r30, 167
 	sbci	r31, 255
-	call	kummer__fe_hadamard_pmmm
+	call	kummer__fe_hadamard_pmmm_lazy
 	/* kummer.py:102 ladder_step: return repeat(1, rung, lambda rung: self._step(rung, base, bit)), base */
 	in	r26, 0x3d
 	in	r27, 0x3e
@@ -616,8 +617,8 @@ kummer__f_ladder_step:
 	sbci	r31, 255
 	call	kummer__rt_copy_1_unrolled
 	/* return */
-	ldi	r24, lo8(8 - RETURN_BYTES)
-	ldi	r25, hi8(8 - RETURN_BYTES)
+	ldi	r24, lo8((8 - RETURN_BYTES))
+	ldi	r25, hi8((8 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_ladder_step, . - kummer__f_ladder_step
 
@@ -688,34 +689,40 @@ kummer__rt_hook:
 	.type	kummer__f_power_125_ones, @function
 kummer__f_power_125_ones:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 40)
-	ldi	r25, hi8(RETURN_BYTES - 40)
+	ldi	r24, lo8((RETURN_BYTES - 40))
+	ldi	r25, hi8((RETURN_BYTES - 40))
 	call	kummer__rt_move_sp
-	/* spell.py:30 power_125_ones: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+	/* powers.py:23 power_125_ones: x = x * x */
 	ldi	r26, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 4
 	ldi	r28, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:23 power_125_ones: x = x * x */
 	ldi	r26, 0
 	ldi	r30, 4
 	call	kummer__rt_to_fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 0
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:23 power_125_ones: x = x * x */
 	ldi	r26, 10
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
 	ldi	r26, 10
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 10
 	ldi	r30, 4
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
@@ -733,10 +740,12 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop1
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 4
 	ldi	r28, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 0
 	ldi	r30, 4
 	call	kummer__rt_to_fe_square
@@ -754,10 +763,12 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop2
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 0
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 10
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
@@ -775,10 +786,12 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop3
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 10
 	ldi	r30, 4
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
@@ -798,10 +811,12 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop4
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 4
 	ldi	r28, 4
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 0
 	ldi	r30, 4
 	call	kummer__rt_to_fe_square
@@ -821,10 +836,12 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop5
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 0
 	ldi	r30, 10
 	call	kummer__rt_to_fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	ldi	r26, 10
 	ldi	r30, 10
 	call	kummer__rt_to_fe_square
@@ -847,13 +864,14 @@ kummer__f_power_125_ones:
 	subi	r24, 1
 	std	Z+33, r24
 	brcc	.Lf_power_125_ones_loop6
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	ldi	r26, 10
 	ldi	r28, 10
 	ldi	r30, 4
 	call	kummer__rt_to_fe_mul
 	/* return */
-	ldi	r24, lo8(40 - RETURN_BYTES)
-	ldi	r25, hi8(40 - RETURN_BYTES)
+	ldi	r24, lo8((40 - RETURN_BYTES))
+	ldi	r25, hi8((40 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_power_125_ones, . - kummer__f_power_125_ones
 
@@ -898,27 +916,29 @@ kummer__rt_to_copy_16:
 	.type	kummer__f_invert, @function
 kummer__f_invert:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 20)
-	ldi	r25, hi8(RETURN_BYTES - 20)
+	ldi	r24, lo8((RETURN_BYTES - 20))
+	ldi	r25, hi8((RETURN_BYTES - 20))
 	call	kummer__rt_move_sp
-	/* spell.py:30 invert: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+	/* powers.py:59 invert: result, tail = _run_of_ones(run)(x) if run > 1 else x, digits[run:] */
 	ldi	r26, 0
 	ldi	r30, 5
 	call	kummer__rt_to_copy_16
 	call	kummer__f_power_125_ones
+	/* powers.py:23 invert: x = x * x */
 	ldi	r26, 0
 	ldi	r30, 0
 	call	kummer__rt_to_fe_square
 	ldi	r26, 0
 	ldi	r30, 0
 	call	kummer__rt_to_fe_square
+	/* powers.py:68 invert: result = result * odd[int(window, 2)] */
 	ldi	r26, 5
 	ldi	r28, 0
 	ldi	r30, 5
 	call	kummer__rt_to_fe_mul
 	/* return */
-	ldi	r24, lo8(20 - RETURN_BYTES)
-	ldi	r25, hi8(20 - RETURN_BYTES)
+	ldi	r24, lo8((20 - RETURN_BYTES))
+	ldi	r25, hi8((20 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_invert, . - kummer__f_invert
 
@@ -934,8 +954,8 @@ kummer__f_invert:
 	.type	kummer__f_wrap, @function
 kummer__f_wrap:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 36)
-	ldi	r25, hi8(RETURN_BYTES - 36)
+	ldi	r24, lo8((RETURN_BYTES - 36))
+	ldi	r25, hi8((RETURN_BYTES - 36))
 	call	kummer__rt_move_sp
 	/* kummer.py:40 wrap: zt = z * t */
 	ldi	r26, 4
@@ -971,8 +991,8 @@ kummer__f_wrap:
 	ldi	r30, 17
 	call	kummer__rt_to_fe_mul
 	/* return */
-	ldi	r24, lo8(36 - RETURN_BYTES)
-	ldi	r25, hi8(36 - RETURN_BYTES)
+	ldi	r24, lo8((36 - RETURN_BYTES))
+	ldi	r25, hi8((36 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_wrap, . - kummer__f_wrap
 
@@ -1016,6 +1036,21 @@ kummer__rt_to_bytes_bit_at_32:
 	call	kummer__rt_point
 	jmp	kummer__bytes_bit_at_32
 	.size	kummer__rt_to_bytes_bit_at_32, . - kummer__rt_to_bytes_bit_at_32
+
+/* kummer__rt_reach_192
+ * Points Z at 192 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_192,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_192
+	.type	kummer__rt_reach_192, @function
+kummer__rt_reach_192:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(192 + RETURN_BYTES))
+	sbci	r31, hi8(-(192 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_192, . - kummer__rt_reach_192
 
 /* kummer__rt_to_fe_hadamard
  * Makes pointers of places in the caller's frame, and goes on to fe_hadamard.
@@ -1168,6 +1203,21 @@ kummer__rt_to_bytes_is_zero_16:
 	jmp	kummer__bytes_is_zero_16
 	.size	kummer__rt_to_bytes_is_zero_16, . - kummer__rt_to_bytes_is_zero_16
 
+/* kummer__rt_reach_224
+ * Points Z at 224 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_224,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_224
+	.type	kummer__rt_reach_224, @function
+kummer__rt_reach_224:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(224 + RETURN_BYTES))
+	sbci	r31, hi8(-(224 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_224, . - kummer__rt_reach_224
+
 /* kummer__f_exchange
  * The formula exchange, from exchange.py:47.
  * in: secret at 48, base0 at 0, base1 at 16, base2 at 32
@@ -1180,30 +1230,27 @@ kummer__rt_to_bytes_is_zero_16:
 	.type	kummer__f_exchange, @function
 kummer__f_exchange:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 216)
-	ldi	r25, hi8(RETURN_BYTES - 216)
+	ldi	r24, lo8((RETURN_BYTES - 216))
+	ldi	r25, hi8((RETURN_BYTES - 216))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 exchange: return self._routines[name](**args) */
+	/* scalars.py:129 exchange: return self._routines[name](**args) */
 	ldi	r26, 44
 	ldi	r30, 66
 	call	kummer__rt_to_copy_32
-	ldi	r24, lo8(176)
-	ldi	r25, hi8(176)
+	ldi	r24, lo8((176))
+	ldi	r25, hi8((176))
 	call	kummer__rt_move_sp
 	call	kummer__f_scalar_divide_32
-	ldi	r24, lo8(-176)
-	ldi	r25, hi8(-176)
+	ldi	r24, lo8((-176))
+	ldi	r25, hi8((-176))
 	call	kummer__rt_move_sp
-	/* scalars.py:105 exchange: return self.negate_if(k.bit(0), k) */
+	/* scalars.py:115 exchange: return self.negate_if(k.bit(0), k) */
 	ldi	r24, 0
 	ldi	r30, 44
 	call	kummer__rt_to_bytes_bit_at_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 76
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:35 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	call	kummer__rt_reach_192
+	std	Z+19, r24
+	/* scalars.py:46 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r24, hh8(kummer__const_f2c85ed4c36d + 0)
@@ -1213,13 +1260,10 @@ kummer__f_exchange:
 	ldi	r28, 66
 	ldi	r26, 44
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 78
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:96 exchange: return resized(select(bit, opposite, a), self.length) */
-	ldd	r24, Z+33
+	call	kummer__rt_reach_192
+	std	Z+17, r24
+	/* scalars.py:106 exchange: return resized(select(bit, opposite, a), self.length) */
+	ldd	r24, Z+19
 	ldi	r30, 66
 	ldi	r28, 66
 	ldi	r26, 44
@@ -1275,38 +1319,33 @@ kummer__f_exchange:
 	call	kummer__rt_to_copy_48
 	ldi	r24, 249
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 78
-	sbci	r31, 255
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_192
+	std	Z+17, r24
+	std	Z+18, r25
 .Lf_exchange_loop1:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 78
+	subi	r30, 64
 	sbci	r31, 255
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 247
-	sbci	r31, 254
+	ldd	r24, Z+17
+	subi	r30, 183
+	sbci	r31, 255
 	call	kummer__bytes_bit_at_32
 	in	r30, 0x3d
 	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
+	adiw	r30, 32
+	std	Z+33, r24
 	call	kummer__f_ladder_step
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 78
+	subi	r30, 64
 	sbci	r31, 255
-	ldd	r24, Z+31
+	ldd	r24, Z+17
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+17, r24
 	brcc	.Lf_exchange_loop1
 	/* kummer.py:23 is_identity: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	ldi	r24, 65
@@ -1338,59 +1377,44 @@ kummer__f_exchange:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 62
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 76
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_192
+	std	Z+19, r24
 	ldi	r30, 66
 	ldi	r28, 66
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 66
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 78
-	sbci	r31, 255
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_192
+	std	Z+17, r24
+	ldd	r24, Z+19
+	ldd	r22, Z+17
 	call	kummer__bit_and
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 76
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_192
+	std	Z+19, r24
 	ldi	r30, 70
 	ldi	r28, 70
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 70
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 78
-	sbci	r31, 255
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_192
+	std	Z+17, r24
+	ldd	r24, Z+19
+	ldd	r22, Z+17
 	call	kummer__bit_and
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 76
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_192
+	std	Z+19, r24
 	/* exchange.py:44 encode: u, v, w = (resized(x.to_bytes(), ELEMENT) for x in wrap(H(*U))) */
 	ldi	r30, 20
 	call	kummer__rt_to_fe_hadamard
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(80)
-	ldi	r25, hi8(80)
+	ldi	r24, lo8((80))
+	ldi	r25, hi8((80))
 	call	kummer__rt_move_sp
 	call	kummer__f_wrap
-	ldi	r24, lo8(-80)
-	ldi	r25, hi8(-80)
+	ldi	r24, lo8((-80))
+	ldi	r25, hi8((-80))
 	call	kummer__rt_move_sp
 	ldi	r30, 48
 	ldi	r28, 20
@@ -1416,30 +1440,21 @@ kummer__f_exchange:
 	call	kummer__rt_to_copy_16
 	ldi	r30, 48
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 78
-	sbci	r31, 255
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_192
+	std	Z+17, r24
+	ldd	r24, Z+19
+	ldd	r22, Z+17
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 78
-	sbci	r31, 255
-	std	Z+31, r24
-	ldd	r24, Z+31
+	call	kummer__rt_reach_192
+	std	Z+17, r24
+	ldd	r24, Z+17
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 54
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_224
+	std	Z+9, r24
 	/* return */
-	ldi	r24, lo8(216 - RETURN_BYTES)
-	ldi	r25, hi8(216 - RETURN_BYTES)
+	ldi	r24, lo8((216 - RETURN_BYTES))
+	ldi	r25, hi8((216 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_exchange, . - kummer__f_exchange
 
@@ -1489,6 +1504,21 @@ kummer__rt_enter:
 #endif
 	ret
 	.size	kummer__rt_enter, . - kummer__rt_enter
+
+/* kummer__rt_reach_64
+ * Points Z at 64 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_64,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_64
+	.type	kummer__rt_reach_64, @function
+kummer__rt_reach_64:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(64 + RETURN_BYTES))
+	sbci	r31, hi8(-(64 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_64, . - kummer__rt_reach_64
 
 /* kummer__rt_leave
  * Jumped to: adds r25:r24 to SP, restores or clears every register, and returns to C.
@@ -1553,18 +1583,16 @@ kummer__rt_leave:
 kummer_core_dh_public:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-80)
-	ldi	r25, hi8(-80)
+	ldi	r24, lo8((-80))
+	ldi	r25, hi8((-80))
 	call	kummer__rt_move_sp
 	/* exchange.py:54 core_dh_public: return self.exchange(secret, (u, v, w)) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 37
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 49
+	call	kummer__rt_reach_64
+	ldd	r28, Z+35
+	ldd	r29, Z+36
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
 	call	kummer__rt_copy_32
 	ldi	r22, lo8(kummer__const_4e87d83e156a + 0)
 	ldi	r23, hi8(kummer__const_4e87d83e156a + 0)
@@ -1583,40 +1611,47 @@ kummer_core_dh_public:
 	call	kummer__rt_to_fetch_16
 	call	kummer__f_exchange
 	/* exchange.py:51 core_dh_public: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 41
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 33
+	call	kummer__rt_reach_64
+	ldd	r26, Z+39
+	ldd	r27, Z+40
+	sbiw	r30, 31
 	call	kummer__rt_copy_48
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 39
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 17
+	call	kummer__rt_reach_64
+	ldd	r26, Z+37
+	ldd	r27, Z+38
+	sbiw	r30, 47
 	call	kummer__rt_copy_1_unrolled
 	/* wipe the stack, and return */
-	ldi	r24, lo8(80)
-	ldi	r25, hi8(80)
+	ldi	r24, lo8((80))
+	ldi	r25, hi8((80))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 76
+	ldi	r24, 75
 	ldi	r25, 1
 .Lentry_core_dh_public_loop1:
 	push	r1
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_dh_public_loop1
-	ldi	r24, lo8(332)
-	ldi	r25, hi8(332)
+	ldi	r24, lo8((331))
+	ldi	r25, hi8((331))
 	jmp	kummer__rt_leave
 	.size	kummer_core_dh_public, . - kummer_core_dh_public
+
+/* kummer__rt_reach_160
+ * Points Z at 160 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_160,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_160
+	.type	kummer__rt_reach_160, @function
+kummer__rt_reach_160:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(160 + RETURN_BYTES))
+	sbci	r31, hi8(-(160 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_160, . - kummer__rt_reach_160
 
 /* kummer__rt_to_fe_from_bytes_16
  * Makes pointers of places in the caller's frame, and goes on to fe_from_bytes_16.
@@ -1654,6 +1689,21 @@ kummer__rt_to_fe_subtract:
 	jmp	kummer__fe_subtract
 	.size	kummer__rt_to_fe_subtract, . - kummer__rt_to_fe_subtract
 
+/* kummer__rt_reach_96
+ * Points Z at 96 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_96,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_96
+	.type	kummer__rt_reach_96, @function
+kummer__rt_reach_96:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(96 + RETURN_BYTES))
+	sbci	r31, hi8(-(96 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_96, . - kummer__rt_reach_96
+
 /* kummer_core_dh_shared
  * The formula entry_core_dh_shared, from exchange.py:56.
  * void kummer_core_dh_shared(uint8_t out0[48], uint8_t out1[1], const uint8_t secret[32], const uint8_t peer[48])
@@ -1666,50 +1716,38 @@ kummer__rt_to_fe_subtract:
 kummer_core_dh_shared:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-178)
-	ldi	r25, hi8(-178)
+	ldi	r24, lo8((-178))
+	ldi	r25, hi8((-178))
 	call	kummer__rt_move_sp
 	/* exchange.py:58 core_dh_shared: u, v, w = (peer[at : at + ELEMENT].to_fe() for at in range(0, len(peer), ELEMENT)) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 123
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 95
-	sbci	r27, 255
+	call	kummer__rt_reach_160
+	ldd	r28, Z+35
+	ldd	r29, Z+36
+	movw	r26, r30
+	adiw	r26, 1
+	movw	r30, r28
 	call	kummer__rt_copy_16
 	ldi	r30, 24
 	ldi	r28, 40
 	call	kummer__rt_to_fe_from_bytes_16
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 123
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	adiw	r30, 16
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 95
-	sbci	r27, 255
+	call	kummer__rt_reach_160
+	ldd	r28, Z+35
+	ldd	r29, Z+36
+	adiw	r28, 16
+	movw	r26, r30
+	adiw	r26, 1
+	movw	r30, r28
 	call	kummer__rt_copy_16
 	ldi	r30, 28
 	ldi	r28, 40
 	call	kummer__rt_to_fe_from_bytes_16
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 123
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	adiw	r30, 32
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 95
-	sbci	r27, 255
+	call	kummer__rt_reach_160
+	ldd	r28, Z+35
+	ldd	r29, Z+36
+	adiw	r28, 32
+	movw	r26, r30
+	adiw	r26, 1
+	movw	r30, r28
 	call	kummer__rt_copy_16
 	ldi	r30, 32
 	ldi	r28, 40
@@ -1835,115 +1873,242 @@ kummer_core_dh_shared:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 40
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_160
+	std	Z+17, r24
 	/* exchange.py:62 core_dh_shared: shared, is_usable = self.exchange(secret, (u, v, w)) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 121
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 111
-	sbci	r27, 255
+	ldd	r28, Z+37
+	ldd	r29, Z+38
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
 	call	kummer__rt_copy_32
-	ldi	r24, lo8(96)
-	ldi	r25, hi8(96)
+	ldi	r24, lo8((96))
+	ldi	r25, hi8((96))
 	call	kummer__rt_move_sp
 	call	kummer__f_exchange
-	ldi	r24, lo8(-96)
-	ldi	r25, hi8(-96)
+	ldi	r24, lo8((-96))
+	ldi	r25, hi8((-96))
 	call	kummer__rt_move_sp
 	/* exchange.py:63 core_dh_shared: return shared, is_valid & is_usable */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 174
-	sbci	r31, 255
-	ldd	r22, Z+31
+	call	kummer__rt_reach_160
+	ldd	r24, Z+17
+	call	kummer__rt_reach_96
+	ldd	r22, Z+17
 	call	kummer__bit_and
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 110
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_160
+	std	Z+17, r24
 	/* exchange.py:56 core_dh_shared: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 117
-	sbci	r29, 255
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 127
-	sbci	r31, 255
+	ldd	r26, Z+41
+	ldd	r27, Z+42
+	sbiw	r30, 31
 	call	kummer__rt_copy_48
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 119
-	sbci	r29, 255
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 79
-	sbci	r31, 255
+	call	kummer__rt_reach_160
+	ldd	r26, Z+39
+	ldd	r27, Z+40
+	adiw	r30, 17
 	call	kummer__rt_copy_1_unrolled
 	/* wipe the stack, and return */
-	ldi	r24, lo8(178)
-	ldi	r25, hi8(178)
+	ldi	r24, lo8((178))
+	ldi	r25, hi8((178))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 78
+	ldi	r24, 77
 	ldi	r25, 1
 .Lentry_core_dh_shared_loop1:
 	push	r1
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_dh_shared_loop1
-	ldi	r24, lo8(334)
-	ldi	r25, hi8(334)
+	ldi	r24, lo8((333))
+	ldi	r25, hi8((333))
 	jmp	kummer__rt_leave
 	.size	kummer_core_dh_shared, . - kummer_core_dh_shared
 
-/* kummer__rt_copy_64
- * Copies 64 bytes from Z to X.
+/* kummer__rt_to_bytes_bit_at_16
+ * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_16.
  */
-	.section .text.kummer__rt_copy_64,"ax",@progbits
+	.section .text.kummer__rt_to_bytes_bit_at_16,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_copy_64
-	.type	kummer__rt_copy_64, @function
-kummer__rt_copy_64:
-	ldi	r24, 64
-.Lrt_copy_64_loop1:
+	.global	kummer__rt_to_bytes_bit_at_16
+	.type	kummer__rt_to_bytes_bit_at_16, @function
+kummer__rt_to_bytes_bit_at_16:
+	call	kummer__rt_point
+	jmp	kummer__bytes_bit_at_16
+	.size	kummer__rt_to_bytes_bit_at_16, . - kummer__rt_to_bytes_bit_at_16
+
+/* kummer__f_scalar_settle_36
+ * The formula scalar_settle_36, from scalars.py:85.
+ * in: x at 0
+ * out: Bytes[32] at 16
+ * offsets are into the caller's argument area; elements < 2^128
+ */
+	.section .text.kummer__f_scalar_settle_36,"ax",@progbits
+	.balign	2
+	.global	kummer__f_scalar_settle_36
+	.type	kummer__f_scalar_settle_36, @function
+kummer__f_scalar_settle_36:
+	/* open the frame */
+	ldi	r24, lo8((RETURN_BYTES - 56))
+	ldi	r25, hi8((RETURN_BYTES - 56))
+	call	kummer__rt_move_sp
+	/* scalars.py:168 scalar_settle_36: width, low = self._fold_width, folded[:-BLOCK] */
+	ldi	r26, 4
+	ldi	r30, 14
+	call	kummer__rt_to_copy_32
+	/* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
+	ldi	r26, 0
+	ldi	r30, 19
+	call	kummer__rt_to_copy_16
+	/* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
+	ldi	r24, 96
+	ldi	r30, 0
+	call	kummer__rt_to_bytes_bit_at_16
+	in	r30, 0x3d
+	in	r31, 0x3e
+	std	Z+51, r24
+	/* scalars.py:46 scalar_settle_36: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	ldi	r22, lo8(kummer__const_37ee66f71cc3 + 0)
+	ldi	r23, hi8(kummer__const_37ee66f71cc3 + 0)
+	ldi	r24, hh8(kummer__const_37ee66f71cc3 + 0)
+	ldi	r26, 18
+	call	kummer__rt_to_fetch_32
+	ldi	r30, 18
+	ldi	r28, 4
+	ldi	r26, 18
+	call	kummer__rt_to_scalar_difference_32
+	in	r30, 0x3d
+	in	r31, 0x3e
+	std	Z+49, r24
+	/* scalars.py:172 scalar_settle_36: return self.reduce(select(overflow, difference(low, multiple)[0], low)) */
+	ldd	r24, Z+51
+	ldi	r30, 4
+	ldi	r28, 18
+	ldi	r26, 4
+	call	kummer__rt_to_bytes_select_32
+	/* scalars.py:129 scalar_settle_36: return self._routines[name](**args) */
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
+	call	kummer__rt_move_sp
+	call	kummer__f_scalar_divide_32
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
+	call	kummer__rt_move_sp
+	/* scalars.py:85 scalar_settle_36: return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x)) */
+	ldi	r26, 18
+	ldi	r30, 4
+	call	kummer__rt_to_copy_32
+	/* return */
+	ldi	r24, lo8((56 - RETURN_BYTES))
+	ldi	r25, hi8((56 - RETURN_BYTES))
+	jmp	kummer__rt_close_frame
+	.size	kummer__f_scalar_settle_36, . - kummer__f_scalar_settle_36
+
+/* kummer__rt_fetch_48
+ * Copies 48 bytes from flash at r24:r23:r22 to X.
+ */
+	.section .text.kummer__rt_fetch_48,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_fetch_48
+	.type	kummer__rt_fetch_48, @function
+kummer__rt_fetch_48:
+	movw	r30, r22
+#if FAR_FLASH
+	out	0x3b, r24
+#endif
+	ldi	r24, 48
+.Lrt_fetch_48_loop1:
+	elpm	r0, Z+
+	st	X+, r0
+	dec	r24
+	brne	.Lrt_fetch_48_loop1
+	ret
+	.size	kummer__rt_fetch_48, . - kummer__rt_fetch_48
+
+/* kummer__rt_to_fetch_48
+ * Makes pointers of places in the caller's frame, and goes on to rt_fetch_48.
+ */
+	.section .text.kummer__rt_to_fetch_48,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_fetch_48
+	.type	kummer__rt_to_fetch_48, @function
+kummer__rt_to_fetch_48:
+	call	kummer__rt_point
+	jmp	kummer__rt_fetch_48
+	.size	kummer__rt_to_fetch_48, . - kummer__rt_to_fetch_48
+
+/* kummer__rt_to_scalar_horner_48_32_at_0
+ * Makes pointers of places in the caller's frame, and goes on to scalar_horner_48_32_at_0.
+ */
+	.section .text.kummer__rt_to_scalar_horner_48_32_at_0,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_scalar_horner_48_32_at_0
+	.type	kummer__rt_to_scalar_horner_48_32_at_0, @function
+kummer__rt_to_scalar_horner_48_32_at_0:
+	call	kummer__rt_point
+	jmp	kummer__scalar_horner_48_32_at_0
+	.size	kummer__rt_to_scalar_horner_48_32_at_0, . - kummer__rt_to_scalar_horner_48_32_at_0
+
+/* kummer__rt_copy_36
+ * Copies 36 bytes from Z to X.
+ */
+	.section .text.kummer__rt_copy_36,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_copy_36
+	.type	kummer__rt_copy_36, @function
+kummer__rt_copy_36:
+	ldi	r24, 36
+.Lrt_copy_36_loop1:
 	ld	r0, Z+
 	st	X+, r0
 	dec	r24
-	brne	.Lrt_copy_64_loop1
+	brne	.Lrt_copy_36_loop1
 	ret
-	.size	kummer__rt_copy_64, . - kummer__rt_copy_64
+	.size	kummer__rt_copy_36, . - kummer__rt_copy_36
 
-/* kummer__rt_to_copy_64
- * Makes pointers of places in the caller's frame, and goes on to rt_copy_64.
+/* kummer__rt_to_copy_36
+ * Makes pointers of places in the caller's frame, and goes on to rt_copy_36.
  */
-	.section .text.kummer__rt_to_copy_64,"ax",@progbits
+	.section .text.kummer__rt_to_copy_36,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_copy_64
-	.type	kummer__rt_to_copy_64, @function
-kummer__rt_to_copy_64:
+	.global	kummer__rt_to_copy_36
+	.type	kummer__rt_to_copy_36, @function
+kummer__rt_to_copy_36:
 	call	kummer__rt_point
-	jmp	kummer__rt_copy_64
-	.size	kummer__rt_to_copy_64, . - kummer__rt_to_copy_64
+	jmp	kummer__rt_copy_36
+	.size	kummer__rt_to_copy_36, . - kummer__rt_to_copy_36
+
+/* kummer__rt_fetch_28
+ * Copies 28 bytes from flash at r24:r23:r22 to X.
+ */
+	.section .text.kummer__rt_fetch_28,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_fetch_28
+	.type	kummer__rt_fetch_28, @function
+kummer__rt_fetch_28:
+	movw	r30, r22
+#if FAR_FLASH
+	out	0x3b, r24
+#endif
+	ldi	r24, 28
+.Lrt_fetch_28_loop1:
+	elpm	r0, Z+
+	st	X+, r0
+	dec	r24
+	brne	.Lrt_fetch_28_loop1
+	ret
+	.size	kummer__rt_fetch_28, . - kummer__rt_fetch_28
+
+/* kummer__rt_to_fetch_28
+ * Makes pointers of places in the caller's frame, and goes on to rt_fetch_28.
+ */
+	.section .text.kummer__rt_to_fetch_28,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_fetch_28
+	.type	kummer__rt_to_fetch_28, @function
+kummer__rt_to_fetch_28:
+	call	kummer__rt_point
+	jmp	kummer__rt_fetch_28
+	.size	kummer__rt_to_fetch_28, . - kummer__rt_to_fetch_28
 
 /* kummer__rt_fetch_4
  * Copies 4 bytes from flash at r24:r23:r22 to X.
@@ -2023,231 +2188,6 @@ kummer__rt_to_scalar_horner_68_24_at_32:
 	jmp	kummer__scalar_horner_68_24_at_32
 	.size	kummer__rt_to_scalar_horner_68_24_at_32, . - kummer__rt_to_scalar_horner_68_24_at_32
 
-/* kummer__rt_copy_4
- * Copies 4 bytes from Z to X.
- */
-	.section .text.kummer__rt_copy_4,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_copy_4
-	.type	kummer__rt_copy_4, @function
-kummer__rt_copy_4:
-	ldi	r24, 4
-.Lrt_copy_4_loop1:
-	ld	r0, Z+
-	st	X+, r0
-	dec	r24
-	brne	.Lrt_copy_4_loop1
-	ret
-	.size	kummer__rt_copy_4, . - kummer__rt_copy_4
-
-/* kummer__rt_to_copy_4
- * Makes pointers of places in the caller's frame, and goes on to rt_copy_4.
- */
-	.section .text.kummer__rt_to_copy_4,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_copy_4
-	.type	kummer__rt_to_copy_4, @function
-kummer__rt_to_copy_4:
-	call	kummer__rt_point
-	jmp	kummer__rt_copy_4
-	.size	kummer__rt_to_copy_4, . - kummer__rt_to_copy_4
-
-/* kummer__rt_to_bytes_bit_at_4
- * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_4.
- */
-	.section .text.kummer__rt_to_bytes_bit_at_4,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_bytes_bit_at_4
-	.type	kummer__rt_to_bytes_bit_at_4, @function
-kummer__rt_to_bytes_bit_at_4:
-	call	kummer__rt_point
-	jmp	kummer__bytes_bit_at_4
-	.size	kummer__rt_to_bytes_bit_at_4, . - kummer__rt_to_bytes_bit_at_4
-
-/* kummer__f_scalar_fold_64
- * The formula scalar_fold_64, from scalars.py:76.
- * in: x at 0
- * out: Bytes[32] at 32
- * offsets are into the caller's argument area; elements < 2^128
- */
-	.section .text.kummer__f_scalar_fold_64,"ax",@progbits
-	.balign	2
-	.global	kummer__f_scalar_fold_64
-	.type	kummer__f_scalar_fold_64, @function
-kummer__f_scalar_fold_64:
-	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 88)
-	ldi	r25, hi8(RETURN_BYTES - 88)
-	call	kummer__rt_move_sp
-	/* scalars.py:152 scalar_fold_64: state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor) */
-	ldi	r26, 0
-	ldi	r30, 22
-	call	kummer__rt_to_copy_64
-	ldi	r22, lo8(kummer__const_df3f619804a9 + 0)
-	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
-	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
-	ldi	r26, 16
-	call	kummer__rt_to_fetch_4
-	/* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-	ldi	r24, 7
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 50
-	std	Z+31, r24
-.Lf_scalar_fold_64_loop1:
-	/* scalars.py:46 scalar_fold_64: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
-	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
-	ldi	r24, hh8(kummer__const_9d4429d606e8 + 0)
-	ldi	r26, 30
-	call	kummer__rt_to_fetch_24
-	ldi	r30, 0
-	ldi	r28, 30
-	call	kummer__rt_to_scalar_horner_68_24_at_32
-	/* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 50
-	ldd	r24, Z+31
-	subi	r24, 1
-	std	Z+31, r24
-	brcc	.Lf_scalar_fold_64_loop1
-	/* scalars.py:153 scalar_fold_64: low, overflow = state[rest : len(x)], state[len(x) :].bit(0) */
-	ldi	r26, 34
-	ldi	r30, 16
-	call	kummer__rt_to_copy_4
-	ldi	r24, 0
-	ldi	r30, 34
-	call	kummer__rt_to_bytes_bit_at_4
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 52
-	std	Z+31, r24
-	ldi	r26, 30
-	ldi	r30, 8
-	call	kummer__rt_to_copy_32
-	/* scalars.py:35 scalar_fold_64: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	ldi	r22, lo8(kummer__const_37ee66f71cc3 + 0)
-	ldi	r23, hi8(kummer__const_37ee66f71cc3 + 0)
-	ldi	r24, hh8(kummer__const_37ee66f71cc3 + 0)
-	ldi	r26, 22
-	call	kummer__rt_to_fetch_32
-	ldi	r30, 22
-	ldi	r28, 30
-	ldi	r26, 22
-	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 50
-	std	Z+31, r24
-	/* scalars.py:154 scalar_fold_64: return select(overflow, difference(low, constant(256**width - residue, width))[0], low) */
-	ldd	r24, Z+33
-	ldi	r30, 12
-	ldi	r28, 22
-	ldi	r26, 30
-	call	kummer__rt_to_bytes_select_32
-	/* scalars.py:119 scalar_fold_64: return self._routines[name](**args) */
-	ldi	r24, lo8(48)
-	ldi	r25, hi8(48)
-	call	kummer__rt_move_sp
-	call	kummer__f_scalar_divide_32
-	ldi	r24, lo8(-48)
-	ldi	r25, hi8(-48)
-	call	kummer__rt_move_sp
-	/* scalars.py:76 scalar_fold_64: return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide) */
-	ldi	r26, 30
-	ldi	r30, 12
-	call	kummer__rt_to_copy_32
-	/* return */
-	ldi	r24, lo8(88 - RETURN_BYTES)
-	ldi	r25, hi8(88 - RETURN_BYTES)
-	jmp	kummer__rt_close_frame
-	.size	kummer__f_scalar_fold_64, . - kummer__f_scalar_fold_64
-
-/* kummer__rt_to_scalar_horner_48_32_at_0
- * Makes pointers of places in the caller's frame, and goes on to scalar_horner_48_32_at_0.
- */
-	.section .text.kummer__rt_to_scalar_horner_48_32_at_0,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_scalar_horner_48_32_at_0
-	.type	kummer__rt_to_scalar_horner_48_32_at_0, @function
-kummer__rt_to_scalar_horner_48_32_at_0:
-	call	kummer__rt_point
-	jmp	kummer__scalar_horner_48_32_at_0
-	.size	kummer__rt_to_scalar_horner_48_32_at_0, . - kummer__rt_to_scalar_horner_48_32_at_0
-
-/* kummer__f_scalar_multiply_16_32
- * The formula scalar_multiply_16_32, from scalars.py:83.
- * in: a at 0, b at 16
- * out: Bytes[32] at 16
- * offsets are into the caller's argument area; elements < 2^128
- */
-	.section .text.kummer__f_scalar_multiply_16_32,"ax",@progbits
-	.balign	2
-	.global	kummer__f_scalar_multiply_16_32
-	.type	kummer__f_scalar_multiply_16_32, @function
-kummer__f_scalar_multiply_16_32:
-	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 120)
-	ldi	r25, hi8(RETURN_BYTES - 120)
-	call	kummer__rt_move_sp
-	/* scalars.py:58 scalar_multiply_16_32: return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b) */
-	ldi	r22, lo8(kummer__const_66687aadf862 + 0)
-	ldi	r23, hi8(kummer__const_66687aadf862 + 0)
-	ldi	r24, hh8(kummer__const_66687aadf862 + 0)
-	ldi	r26, 0
-	call	kummer__rt_to_fetch_32
-	ldi	r26, 8
-	ldi	r30, 30
-	call	kummer__rt_to_copy_16
-	/* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-	ldi	r24, 3
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 174
-	sbci	r31, 255
-	std	Z+31, r24
-.Lf_scalar_multiply_16_32_loop1:
-	/* scalars.py:46 scalar_multiply_16_32: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-	ldi	r30, 0
-	ldi	r28, 34
-	call	kummer__rt_to_scalar_horner_48_32_at_0
-	/* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 174
-	sbci	r31, 255
-	ldd	r24, Z+31
-	subi	r24, 1
-	std	Z+31, r24
-	brcc	.Lf_scalar_multiply_16_32_loop1
-	/* scalars.py:30 scalar_multiply_16_32: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
-	ldi	r26, 12
-	ldi	r30, 0
-	call	kummer__rt_to_copy_48
-	ldi	r22, lo8(kummer__const_374708fff771 + 0)
-	ldi	r23, hi8(kummer__const_374708fff771 + 0)
-	ldi	r24, hh8(kummer__const_374708fff771 + 0)
-	ldi	r26, 24
-	call	kummer__rt_to_fetch_16
-	/* scalars.py:119 scalar_multiply_16_32: return self._routines[name](**args) */
-	ldi	r24, lo8(48)
-	ldi	r25, hi8(48)
-	call	kummer__rt_move_sp
-	call	kummer__f_scalar_fold_64
-	ldi	r24, lo8(-48)
-	ldi	r25, hi8(-48)
-	call	kummer__rt_move_sp
-	/* scalars.py:83 scalar_multiply_16_32: return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b) */
-	ldi	r26, 34
-	ldi	r30, 20
-	call	kummer__rt_to_copy_32
-	/* return */
-	ldi	r24, lo8(120 - RETURN_BYTES)
-	ldi	r25, hi8(120 - RETURN_BYTES)
-	jmp	kummer__rt_close_frame
-	.size	kummer__f_scalar_multiply_16_32, . - kummer__f_scalar_multiply_16_32
-
 /* kummer_core_key_scalar
  * The formula entry_core_key_scalar, from signatures.py:49.
  * void kummer_core_key_scalar(uint8_t out[32], const uint8_t wide[32])
@@ -2260,49 +2200,116 @@ kummer__f_scalar_multiply_16_32:
 kummer_core_key_scalar:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-48)
-	ldi	r25, hi8(-48)
+	ldi	r24, lo8((-176))
+	ldi	r25, hi8((-176))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 core_key_scalar: return self._routines[name](**args) */
-	ldi	r22, lo8(kummer__const_e6525ba6cc63 + 0)
-	ldi	r23, hi8(kummer__const_e6525ba6cc63 + 0)
-	ldi	r24, hh8(kummer__const_e6525ba6cc63 + 0)
-	ldi	r26, 0
-	call	kummer__rt_to_fetch_16
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 7
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 17
+	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r22, lo8(kummer__const_b48ee4998ca9 + 0)
+	ldi	r23, hi8(kummer__const_b48ee4998ca9 + 0)
+	ldi	r24, hh8(kummer__const_b48ee4998ca9 + 0)
+	ldi	r26, 32
+	call	kummer__rt_to_fetch_48
+	call	kummer__rt_reach_160
+	ldd	r28, Z+37
+	ldd	r29, Z+38
+	movw	r26, r30
+	sbiw	r26, 63
+	movw	r30, r28
 	call	kummer__rt_copy_32
-	call	kummer__f_scalar_multiply_16_32
+	ldi	r30, 32
+	ldi	r28, 24
+	call	kummer__rt_to_scalar_horner_48_32_at_0
+	/* scalars.py:33 core_key_scalar: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+	ldi	r26, 0
+	ldi	r30, 32
+	call	kummer__rt_to_copy_36
+	/* scalars.py:40 core_key_scalar: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	ldi	r22, lo8(kummer__const_3addfb141cd7 + 0)
+	ldi	r23, hi8(kummer__const_3addfb141cd7 + 0)
+	ldi	r24, hh8(kummer__const_3addfb141cd7 + 0)
+	ldi	r26, 12
+	call	kummer__rt_to_fetch_28
+	ldi	r26, 19
+	ldi	r30, 0
+	call	kummer__rt_to_copy_36
+	ldi	r22, lo8(kummer__const_df3f619804a9 + 0)
+	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
+	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
+	ldi	r26, 28
+	call	kummer__rt_to_fetch_4
+	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
+	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
+	ldi	r24, hh8(kummer__const_9d4429d606e8 + 0)
+	ldi	r26, 36
+	call	kummer__rt_to_fetch_24
+	ldi	r30, 12
+	ldi	r28, 36
+	call	kummer__rt_to_scalar_horner_68_24_at_32
+	/* scalars.py:164 core_key_scalar: return state[length - width :] */
+	ldi	r26, 32
+	ldi	r30, 20
+	call	kummer__rt_to_copy_36
+	/* scalars.py:129 core_key_scalar: return self._routines[name](**args) */
+	ldi	r24, lo8((128))
+	ldi	r25, hi8((128))
+	call	kummer__rt_move_sp
+	call	kummer__f_scalar_settle_36
+	ldi	r24, lo8((-128))
+	ldi	r25, hi8((-128))
+	call	kummer__rt_move_sp
 	/* signatures.py:49 core_key_scalar: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 9
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 17
+	call	kummer__rt_reach_160
+	ldd	r26, Z+39
+	ldd	r27, Z+40
+	sbiw	r30, 15
 	call	kummer__rt_copy_32
 	/* wipe the stack, and return */
-	ldi	r24, lo8(48)
-	ldi	r25, hi8(48)
+	ldi	r24, lo8((176))
+	ldi	r25, hi8((176))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 238
+	ldi	r24, 182
 .Lentry_core_key_scalar_loop1:
 	push	r1
 	dec	r24
 	brne	.Lentry_core_key_scalar_loop1
-	ldi	r24, lo8(238)
-	ldi	r25, hi8(238)
+	ldi	r24, lo8((182))
+	ldi	r25, hi8((182))
 	jmp	kummer__rt_leave
 	.size	kummer_core_key_scalar, . - kummer_core_key_scalar
+
+/* kummer__rt_copy_64
+ * Copies 64 bytes from Z to X.
+ */
+	.section .text.kummer__rt_copy_64,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_copy_64
+	.type	kummer__rt_copy_64, @function
+kummer__rt_copy_64:
+	ldi	r24, 64
+.Lrt_copy_64_loop1:
+	ld	r0, Z+
+	st	X+, r0
+	dec	r24
+	brne	.Lrt_copy_64_loop1
+	ret
+	.size	kummer__rt_copy_64, . - kummer__rt_copy_64
+
+/* kummer__rt_reach_128
+ * Points Z at 128 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_128,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_128
+	.type	kummer__rt_reach_128, @function
+kummer__rt_reach_128:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(128 + RETURN_BYTES))
+	sbci	r31, hi8(-(128 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_128, . - kummer__rt_reach_128
 
 /* kummer_core_nonce
  * The formula entry_core_nonce, from signatures.py:53.
@@ -2316,42 +2323,73 @@ kummer_core_key_scalar:
 kummer_core_nonce:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-64)
-	ldi	r25, hi8(-64)
+	ldi	r24, lo8((-130))
+	ldi	r25, hi8((-130))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 core_nonce: return self._routines[name](**args) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 23
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 1
+	/* scalars.py:40 core_nonce: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	call	kummer__rt_reach_128
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	movw	r26, r30
+	subi	r26, 127
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_64
-	call	kummer__f_scalar_fold_64
+	ldi	r22, lo8(kummer__const_df3f619804a9 + 0)
+	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
+	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
+	ldi	r26, 16
+	call	kummer__rt_to_fetch_4
+	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldi	r24, 7
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+.Lentry_core_nonce_loop1:
+	/* scalars.py:58 core_nonce: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
+	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
+	ldi	r24, hh8(kummer__const_9d4429d606e8 + 0)
+	ldi	r26, 24
+	call	kummer__rt_to_fetch_24
+	ldi	r30, 0
+	ldi	r28, 24
+	call	kummer__rt_to_scalar_horner_68_24_at_32
+	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+	call	kummer__rt_reach_96
+	ldd	r24, Z+33
+	subi	r24, 1
+	std	Z+33, r24
+	brcc	.Lentry_core_nonce_loop1
+	/* scalars.py:164 core_nonce: return state[length - width :] */
+	ldi	r26, 20
+	ldi	r30, 8
+	call	kummer__rt_to_copy_36
+	/* scalars.py:129 core_nonce: return self._routines[name](**args) */
+	ldi	r24, lo8((80))
+	ldi	r25, hi8((80))
+	call	kummer__rt_move_sp
+	call	kummer__f_scalar_settle_36
+	ldi	r24, lo8((-80))
+	ldi	r25, hi8((-80))
+	call	kummer__rt_move_sp
 	/* signatures.py:53 core_nonce: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 25
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 33
+	call	kummer__rt_reach_128
+	ldd	r26, Z+25
+	ldd	r27, Z+26
+	sbiw	r30, 31
 	call	kummer__rt_copy_32
 	/* wipe the stack, and return */
-	ldi	r24, lo8(64)
-	ldi	r25, hi8(64)
+	ldi	r24, lo8((130))
+	ldi	r25, hi8((130))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 182
-.Lentry_core_nonce_loop1:
+	ldi	r24, 168
+.Lentry_core_nonce_loop2:
 	push	r1
 	dec	r24
-	brne	.Lentry_core_nonce_loop1
-	ldi	r24, lo8(182)
-	ldi	r25, hi8(182)
+	brne	.Lentry_core_nonce_loop2
+	ldi	r24, lo8((168))
+	ldi	r25, hi8((168))
 	jmp	kummer__rt_leave
 	.size	kummer_core_nonce, . - kummer_core_nonce
 
@@ -2367,8 +2405,8 @@ kummer_core_nonce:
 	.type	kummer__f_chord, @function
 kummer__f_chord:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 20)
-	ldi	r25, hi8(RETURN_BYTES - 20)
+	ldi	r24, lo8((RETURN_BYTES - 20))
+	ldi	r25, hi8((RETURN_BYTES - 20))
 	call	kummer__rt_move_sp
 	/* jacobian.py:77 chord: x, y, z, fourth = self.general(H(*U)) */
 	ldi	r30, 29
@@ -2668,10 +2706,25 @@ kummer__f_chord:
 	ldi	r28, 41
 	call	kummer__rt_to_fe_subtract
 	/* return */
-	ldi	r24, lo8(20 - RETURN_BYTES)
-	ldi	r25, hi8(20 - RETURN_BYTES)
+	ldi	r24, lo8((20 - RETURN_BYTES))
+	ldi	r25, hi8((20 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_chord, . - kummer__f_chord
+
+/* kummer__rt_reach_352
+ * Points Z at 352 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_352,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_352
+	.type	kummer__rt_reach_352, @function
+kummer__rt_reach_352:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(352 + RETURN_BYTES))
+	sbci	r31, hi8(-(352 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_352, . - kummer__rt_reach_352
 
 /* kummer__rt_to_fe_swap
  * Makes pointers of places in the caller's frame, and goes on to fe_swap.
@@ -2714,6 +2767,18 @@ kummer__rt_to_copy_128:
 	jmp	kummer__rt_copy_128
 	.size	kummer__rt_to_copy_128, . - kummer__rt_to_copy_128
 
+/* kummer__rt_to_copy_64
+ * Makes pointers of places in the caller's frame, and goes on to rt_copy_64.
+ */
+	.section .text.kummer__rt_to_copy_64,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_to_copy_64
+	.type	kummer__rt_to_copy_64, @function
+kummer__rt_to_copy_64:
+	call	kummer__rt_point
+	jmp	kummer__rt_copy_64
+	.size	kummer__rt_to_copy_64, . - kummer__rt_to_copy_64
+
 /* kummer__f_descend
  * The formula descend, from signatures.py:27.
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48, rung0_0 at 64, rung0_1 at 80, rung0_2 at 96, rung0_3 at 112, rung1_0 at 128, rung1_1 at 144, rung1_2 at 160, rung1_3 at 176, rung2 at 192
@@ -2726,39 +2791,27 @@ kummer__rt_to_copy_128:
 	.type	kummer__f_descend, @function
 kummer__f_descend:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 180)
-	ldi	r25, hi8(RETURN_BYTES - 180)
+	ldi	r24, lo8((RETURN_BYTES - 180))
+	ldi	r25, hi8((RETURN_BYTES - 180))
 	call	kummer__rt_move_sp
 	/* signatures.py:31 descend: return self.jacobian.recover(P, *swap(last, double, total)) */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 170
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_352
+	ldd	r24, Z+21
 	ldi	r30, 61
 	ldi	r28, 77
 	call	kummer__rt_to_fe_swap
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 170
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_352
+	ldd	r24, Z+21
 	ldi	r30, 65
 	ldi	r28, 81
 	call	kummer__rt_to_fe_swap
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 170
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_352
+	ldd	r24, Z+21
 	ldi	r30, 69
 	ldi	r28, 85
 	call	kummer__rt_to_fe_swap
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 170
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_352
+	ldd	r24, Z+21
 	ldi	r30, 73
 	ldi	r28, 89
 	call	kummer__rt_to_fe_swap
@@ -2766,12 +2819,12 @@ kummer__f_descend:
 	ldi	r26, 12
 	ldi	r30, 45
 	call	kummer__rt_to_copy_128
-	ldi	r24, lo8(16)
-	ldi	r25, hi8(16)
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
 	call	kummer__rt_move_sp
 	call	kummer__f_chord
-	ldi	r24, lo8(-16)
-	ldi	r25, hi8(-16)
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
 	call	kummer__rt_move_sp
 	ldi	r26, 69
 	ldi	r30, 4
@@ -2854,12 +2907,12 @@ kummer__f_descend:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(112)
-	ldi	r25, hi8(112)
+	ldi	r24, lo8((112))
+	ldi	r25, hi8((112))
 	call	kummer__rt_move_sp
 	call	kummer__f_wrap
-	ldi	r24, lo8(-112)
-	ldi	r25, hi8(-112)
+	ldi	r24, lo8((-112))
+	ldi	r25, hi8((-112))
 	call	kummer__rt_move_sp
 	/* jacobian.py:96 recover: n, over_n = top * top * over_both, bottom * bottom * over_both */
 	ldi	r26, 85
@@ -2895,11 +2948,8 @@ kummer__f_descend:
 	/* jacobian.py:100 recover: return (q - dq, r - dr, s - ds * over_n, t - dt * over_n), over_both.is_zero() */
 	ldi	r30, 81
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 170
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_352
+	std	Z+21, r24
 	/* jacobian.py:98 recover: a = (q + dq - dq_sum * over_x2 + n * n) * divide(1, 2, self.surface.prime) */
 	ldi	r26, 81
 	ldi	r30, 45
@@ -2975,8 +3025,8 @@ kummer__f_descend:
 	ldi	r28, 85
 	call	kummer__rt_to_fe_subtract
 	/* return */
-	ldi	r24, lo8(180 - RETURN_BYTES)
-	ldi	r25, hi8(180 - RETURN_BYTES)
+	ldi	r24, lo8((180 - RETURN_BYTES))
+	ldi	r25, hi8((180 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_descend, . - kummer__f_descend
 
@@ -3033,8 +3083,8 @@ kummer__rt_to_copy_65:
 	.type	kummer__f_ladder_multiple, @function
 kummer__f_ladder_multiple:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 232)
-	ldi	r25, hi8(RETURN_BYTES - 232)
+	ldi	r24, lo8((RETURN_BYTES - 232))
+	ldi	r25, hi8((RETURN_BYTES - 232))
 	call	kummer__rt_move_sp
 	/* kummer.py:109 ladder_multiple: return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0] */
 	ldi	r22, lo8(kummer__const_ff36f62bdf38 + 0)
@@ -3099,38 +3149,33 @@ kummer__f_ladder_multiple:
 	call	kummer__rt_to_fetch_16
 	ldi	r24, 249
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 62
-	sbci	r31, 255
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_192
+	std	Z+33, r24
+	std	Z+34, r25
 .Lf_ladder_multiple_loop1:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 255
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 231
-	sbci	r31, 254
+	ldd	r24, Z+33
+	subi	r30, 167
+	sbci	r31, 255
 	call	kummer__bytes_bit_at_32
 	in	r30, 0x3d
 	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
+	adiw	r30, 32
+	std	Z+33, r24
 	call	kummer__f_ladder_step
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 62
+	subi	r30, 64
 	sbci	r31, 255
-	ldd	r24, Z+31
+	ldd	r24, Z+33
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+33, r24
 	brcc	.Lf_ladder_multiple_loop1
 	/* signatures.py:38 ladder_multiple: return self.descend(constant_point(self.curve.jacobian_generator), rung) */
 	ldi	r22, lo8(kummer__const_cab0399afe58 + 0)
@@ -3159,34 +3204,22 @@ kummer__f_ladder_multiple:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(16)
-	ldi	r25, hi8(16)
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
 	call	kummer__rt_move_sp
 	call	kummer__f_descend
-	ldi	r24, lo8(-16)
-	ldi	r25, hi8(-16)
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
 	call	kummer__rt_move_sp
 	/* signatures.py:33 ladder_multiple: @formula */
 	ldi	r26, 58
 	ldi	r30, 36
 	call	kummer__rt_to_copy_65
 	/* return */
-	ldi	r24, lo8(232 - RETURN_BYTES)
-	ldi	r25, hi8(232 - RETURN_BYTES)
+	ldi	r24, lo8((232 - RETURN_BYTES))
+	ldi	r25, hi8((232 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_ladder_multiple, . - kummer__f_ladder_multiple
-
-/* kummer__rt_to_bytes_bit_at_16
- * Makes pointers of places in the caller's frame, and goes on to bytes_bit_at_16.
- */
-	.section .text.kummer__rt_to_bytes_bit_at_16,"ax",@progbits
-	.balign	2
-	.global	kummer__rt_to_bytes_bit_at_16
-	.type	kummer__rt_to_bytes_bit_at_16, @function
-kummer__rt_to_bytes_bit_at_16:
-	call	kummer__rt_point
-	jmp	kummer__bytes_bit_at_16
-	.size	kummer__rt_to_bytes_bit_at_16, . - kummer__rt_to_bytes_bit_at_16
 
 /* kummer__rt_to_bytes_with_bit_16_at_127
  * Makes pointers of places in the caller's frame, and goes on to bytes_with_bit_16_at_127.
@@ -3212,8 +3245,8 @@ kummer__rt_to_bytes_with_bit_16_at_127:
 	.type	kummer__f_compress, @function
 kummer__f_compress:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 40)
-	ldi	r25, hi8(RETURN_BYTES - 40)
+	ldi	r24, lo8((RETURN_BYTES - 40))
+	ldi	r25, hi8((RETURN_BYTES - 40))
 	call	kummer__rt_move_sp
 	/* compression.py:18 compress: w = 4 * ((q * t - r * s) * s - t * t) */
 	ldi	r26, 4
@@ -3282,8 +3315,8 @@ kummer__f_compress:
 	ldi	r30, 10
 	call	kummer__rt_to_copy_32
 	/* return */
-	ldi	r24, lo8(40 - RETURN_BYTES)
-	ldi	r25, hi8(40 - RETURN_BYTES)
+	ldi	r24, lo8((40 - RETURN_BYTES))
+	ldi	r25, hi8((40 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_compress, . - kummer__f_compress
 
@@ -3299,66 +3332,50 @@ kummer__f_compress:
 kummer_core_base:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-82)
-	ldi	r25, hi8(-82)
+	ldi	r24, lo8((-82))
+	ldi	r25, hi8((-82))
 	call	kummer__rt_move_sp
 	/* signatures.py:43 core_base: return self.ladder_multiple(k) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 39
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	adiw	r26, 49
+	call	kummer__rt_reach_64
+	ldd	r28, Z+37
+	ldd	r29, Z+38
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
 	call	kummer__rt_copy_32
 	call	kummer__f_ladder_multiple
 	/* signatures.py:60 core_base: return compress(P), ~failed */
 	call	kummer__f_compress
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 34
-	ldd	r24, Z+31
+	call	kummer__rt_reach_32
+	ldd	r24, Z+33
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 50
-	std	Z+31, r24
+	call	kummer__rt_reach_64
+	std	Z+17, r24
 	/* signatures.py:57 core_base: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 43
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 33
+	ldd	r26, Z+41
+	ldd	r27, Z+42
+	sbiw	r30, 31
 	call	kummer__rt_copy_32
-	in	r28, 0x3d
-	in	r29, 0x3e
-	adiw	r28, 41
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 175
-	sbci	r31, 255
+	call	kummer__rt_reach_64
+	ldd	r26, Z+39
+	ldd	r27, Z+40
+	adiw	r30, 17
 	call	kummer__rt_copy_1_unrolled
 	/* wipe the stack, and return */
-	ldi	r24, lo8(82)
-	ldi	r25, hi8(82)
+	ldi	r24, lo8((82))
+	ldi	r25, hi8((82))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 6
+	ldi	r24, 5
 	ldi	r25, 2
 .Lentry_core_base_loop1:
 	push	r1
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_base_loop1
-	ldi	r24, lo8(518)
-	ldi	r25, hi8(518)
+	ldi	r24, lo8((517))
+	ldi	r25, hi8((517))
 	jmp	kummer__rt_leave
 	.size	kummer_core_base, . - kummer_core_base
 
@@ -3374,60 +3391,105 @@ kummer_core_base:
 kummer_core_response:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-132)
-	ldi	r25, hi8(-132)
+	ldi	r24, lo8((-132))
+	ldi	r25, hi8((-132))
 	call	kummer__rt_move_sp
-	/* scalars.py:119 core_response: return self._routines[name](**args) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 167
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 175
-	sbci	r27, 255
+	/* scalars.py:70 core_response: return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b)) */
+	ldi	r22, lo8(kummer__const_66687aadf862 + 0)
+	ldi	r23, hi8(kummer__const_66687aadf862 + 0)
+	ldi	r24, hh8(kummer__const_66687aadf862 + 0)
+	ldi	r26, 20
+	call	kummer__rt_to_fetch_32
+	call	kummer__rt_reach_128
+	ldd	r28, Z+23
+	ldd	r29, Z+24
+	movw	r26, r30
+	sbiw	r26, 15
+	movw	r30, r28
 	call	kummer__rt_copy_16
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 169
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 159
-	sbci	r27, 255
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	call	kummer__rt_reach_128
+	ldd	r28, Z+21
+	ldd	r29, Z+22
+	movw	r26, r30
+	subi	r26, 79
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_32
-	ldi	r24, lo8(80)
-	ldi	r25, hi8(80)
+	ldi	r24, 3
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+.Lentry_core_response_loop1:
+	/* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r30, 20
+	ldi	r28, 12
+	call	kummer__rt_to_scalar_horner_48_32_at_0
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	call	kummer__rt_reach_96
+	ldd	r24, Z+33
+	subi	r24, 1
+	std	Z+33, r24
+	brcc	.Lentry_core_response_loop1
+	/* scalars.py:40 core_response: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	ldi	r22, lo8(kummer__const_374708fff771 + 0)
+	ldi	r23, hi8(kummer__const_374708fff771 + 0)
+	ldi	r24, hh8(kummer__const_374708fff771 + 0)
+	ldi	r26, 0
+	call	kummer__rt_to_fetch_16
+	ldi	r26, 4
+	ldi	r30, 20
+	call	kummer__rt_to_copy_48
+	ldi	r22, lo8(kummer__const_df3f619804a9 + 0)
+	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
+	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
+	ldi	r26, 16
+	call	kummer__rt_to_fetch_4
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldi	r24, 3
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+.Lentry_core_response_loop2:
+	/* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
+	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
+	ldi	r24, hh8(kummer__const_9d4429d606e8 + 0)
+	ldi	r26, 24
+	call	kummer__rt_to_fetch_24
+	ldi	r30, 0
+	ldi	r28, 24
+	call	kummer__rt_to_scalar_horner_68_24_at_32
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	call	kummer__rt_reach_96
+	ldd	r24, Z+33
+	subi	r24, 1
+	std	Z+33, r24
+	brcc	.Lentry_core_response_loop2
+	/* scalars.py:164 core_response: return state[length - width :] */
+	ldi	r26, 20
+	ldi	r30, 8
+	call	kummer__rt_to_copy_36
+	/* scalars.py:129 core_response: return self._routines[name](**args) */
+	ldi	r24, lo8((80))
+	ldi	r25, hi8((80))
 	call	kummer__rt_move_sp
-	call	kummer__f_scalar_multiply_16_32
-	ldi	r24, lo8(-80)
-	ldi	r25, hi8(-80)
+	call	kummer__f_scalar_settle_36
+	ldi	r24, lo8((-80))
+	ldi	r25, hi8((-80))
 	call	kummer__rt_move_sp
-	/* scalars.py:35 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 165
-	sbci	r29, 255
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 191
-	sbci	r27, 255
+	/* scalars.py:46 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	call	kummer__rt_reach_128
+	ldd	r28, Z+25
+	ldd	r29, Z+26
+	movw	r26, r30
+	sbiw	r26, 63
+	movw	r30, r28
 	call	kummer__rt_copy_32
 	ldi	r30, 8
 	ldi	r28, 16
 	ldi	r26, 24
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 156
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_96
+	std	Z+35, r24
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r24, hh8(kummer__const_f2c85ed4c36d + 0)
@@ -3437,50 +3499,38 @@ kummer_core_response:
 	ldi	r28, 24
 	ldi	r26, 0
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 158
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_96
+	std	Z+33, r24
 	ldi	r30, 24
 	ldi	r28, 16
 	ldi	r26, 24
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 158
-	sbci	r31, 255
-	std	Z+31, r24
-	/* scalars.py:90 core_response: return resized(select(negative, lifted, direct), self.length) */
-	ldd	r24, Z+33
+	call	kummer__rt_reach_96
+	std	Z+33, r24
+	/* scalars.py:100 core_response: return resized(select(negative, lifted, direct), self.length) */
+	ldd	r24, Z+35
 	ldi	r30, 24
 	ldi	r28, 24
 	ldi	r26, 8
 	call	kummer__rt_to_bytes_select_32
 	/* signatures.py:62 core_response: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 163
-	sbci	r29, 255
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 159
-	sbci	r31, 255
+	call	kummer__rt_reach_128
+	ldd	r26, Z+27
+	ldd	r27, Z+28
+	sbiw	r30, 31
 	call	kummer__rt_copy_32
 	/* wipe the stack, and return */
-	ldi	r24, lo8(132)
-	ldi	r25, hi8(132)
+	ldi	r24, lo8((132))
+	ldi	r25, hi8((132))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 242
-.Lentry_core_response_loop1:
+	ldi	r24, 170
+.Lentry_core_response_loop3:
 	push	r1
 	dec	r24
-	brne	.Lentry_core_response_loop1
-	ldi	r24, lo8(242)
-	ldi	r25, hi8(242)
+	brne	.Lentry_core_response_loop3
+	ldi	r24, lo8((170))
+	ldi	r25, hi8((170))
 	jmp	kummer__rt_leave
 	.size	kummer_core_response, . - kummer_core_response
 
@@ -3508,8 +3558,8 @@ kummer__rt_to_fe_select:
 	.type	kummer__f_root_and_inverse, @function
 kummer__f_root_and_inverse:
 	/* open the frame */
-	ldi	r24, lo8(RETURN_BYTES - 40)
-	ldi	r25, hi8(RETURN_BYTES - 40)
+	ldi	r24, lo8((RETURN_BYTES - 40))
+	ldi	r25, hi8((RETURN_BYTES - 40))
 	call	kummer__rt_move_sp
 	/* compression.py:35 root_and_inverse: z = self.inverse_root(top * bottom) */
 	ldi	r26, 4
@@ -3517,12 +3567,12 @@ kummer__f_root_and_inverse:
 	ldi	r30, 14
 	call	kummer__rt_to_fe_mul
 	/* compression.py:30 inverse_root: return x ** ((self.prime - 3) // 4) */
-	ldi	r24, lo8(16)
-	ldi	r25, hi8(16)
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
 	call	kummer__rt_move_sp
 	call	kummer__f_power_125_ones
-	ldi	r24, lo8(-16)
-	ldi	r25, hi8(-16)
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
 	call	kummer__rt_move_sp
 	/* compression.py:36 root_and_inverse: z = select((top * z).low_bit() ^ low_bit, -z, z) */
 	ldi	r26, 0
@@ -3539,10 +3589,8 @@ kummer__f_root_and_inverse:
 	in	r31, 0x3e
 	std	Z+33, r24
 	ldd	r24, Z+33
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 42
-	ldd	r22, Z+31
+	call	kummer__rt_reach_64
+	ldd	r22, Z+9
 	call	kummer__bit_xor
 	in	r30, 0x3d
 	in	r31, 0x3e
@@ -3597,15 +3645,28 @@ kummer__f_root_and_inverse:
 	ldd	r24, Z+33
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	adiw	r30, 42
-	std	Z+31, r24
+	call	kummer__rt_reach_64
+	std	Z+9, r24
 	/* return */
-	ldi	r24, lo8(40 - RETURN_BYTES)
-	ldi	r25, hi8(40 - RETURN_BYTES)
+	ldi	r24, lo8((40 - RETURN_BYTES))
+	ldi	r25, hi8((40 - RETURN_BYTES))
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_root_and_inverse, . - kummer__f_root_and_inverse
+
+/* kummer__rt_reach_320
+ * Points Z at 320 bytes above its caller's SP.
+ */
+	.section .text.kummer__rt_reach_320,"ax",@progbits
+	.balign	2
+	.global	kummer__rt_reach_320
+	.type	kummer__rt_reach_320, @function
+kummer__rt_reach_320:
+	in	r30, 0x3d
+	in	r31, 0x3e
+	subi	r30, lo8(-(320 + RETURN_BYTES))
+	sbci	r31, hi8(-(320 + RETURN_BYTES))
+	ret
+	.size	kummer__rt_reach_320, . - kummer__rt_reach_320
 
 /* kummer_core_commitment
  * The formula entry_core_commitment, from signatures.py:66.
@@ -3619,27 +3680,24 @@ kummer__f_root_and_inverse:
 kummer_core_commitment:
 	/* open the frame */
 	call	kummer__rt_enter
-	ldi	r24, lo8(-364)
-	ldi	r25, hi8(-364)
+	ldi	r24, lo8((-364))
+	ldi	r25, hi8((-364))
 	call	kummer__rt_move_sp
 	/* signatures.py:43 core_commitment: return self.ladder_multiple(k) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 193
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 255
-	sbci	r27, 254
+	call	kummer__rt_reach_352
+	ldd	r28, Z+29
+	ldd	r29, Z+30
+	movw	r26, r30
+	subi	r26, 95
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_32
-	ldi	r24, lo8(208)
-	ldi	r25, hi8(208)
+	ldi	r24, lo8((208))
+	ldi	r25, hi8((208))
 	call	kummer__rt_move_sp
 	call	kummer__f_ladder_multiple
-	ldi	r24, lo8(-208)
-	ldi	r25, hi8(-208)
+	ldi	r24, lo8((-208))
+	ldi	r25, hi8((-208))
 	call	kummer__rt_move_sp
 	ldi	r26, 72
 	ldi	r30, 52
@@ -3652,17 +3710,14 @@ kummer_core_commitment:
 	subi	r26, 166
 	sbci	r27, 255
 	call	kummer__rt_copy_1_unrolled
-	/* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 193
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 255
-	sbci	r27, 254
+	/* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	call	kummer__rt_reach_352
+	ldd	r28, Z+29
+	ldd	r29, Z+30
+	movw	r26, r30
+	subi	r26, 95
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_32
 	ldi	r22, lo8(kummer__const_f2c85ed4c36d + 0)
 	ldi	r23, hi8(kummer__const_f2c85ed4c36d + 0)
@@ -3673,22 +3728,15 @@ kummer_core_commitment:
 	ldi	r28, 64
 	ldi	r26, 56
 	call	kummer__rt_to_scalar_difference_32
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 182
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_352
+	std	Z+9, r24
 	/* compression.py:53 decompress: q, r = (half.clear_bits(SPARE_BIT).to_fe() for half in (first, second)) */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 197
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 15
-	sbci	r27, 255
+	ldd	r28, Z+25
+	ldd	r29, Z+26
+	movw	r26, r30
+	subi	r26, 111
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_16
 	ldi	r26, 68
 	ldi	r30, 60
@@ -3699,17 +3747,14 @@ kummer_core_commitment:
 	ldi	r30, 68
 	ldi	r28, 68
 	call	kummer__rt_to_fe_from_bytes_16
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 197
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	adiw	r30, 16
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 31
-	sbci	r27, 255
+	call	kummer__rt_reach_352
+	ldd	r28, Z+25
+	ldd	r29, Z+26
+	adiw	r28, 16
+	movw	r26, r30
+	subi	r26, 127
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_16
 	ldi	r26, 64
 	ldi	r30, 56
@@ -3724,38 +3769,26 @@ kummer_core_commitment:
 	ldi	r24, 0
 	ldi	r30, 60
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 188
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+35, r24
 	/* compression.py:56 decompress: P, failed = self.lift(q, r, first.bit(SPARE_BIT), second.bit(SPARE_BIT)) */
 	ldi	r24, 127
 	ldi	r30, 60
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 158
-	sbci	r31, 255
-	std	Z+31, r24
+	call	kummer__rt_reach_96
+	std	Z+33, r24
 	/* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
 	ldi	r24, 0
 	ldi	r30, 56
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 184
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+39, r24
 	/* compression.py:56 decompress: P, failed = self.lift(q, r, first.bit(SPARE_BIT), second.bit(SPARE_BIT)) */
 	ldi	r24, 127
 	ldi	r30, 56
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 186
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+37, r24
 	/* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
 	ldi	r30, 60
 	ldi	r28, 68
@@ -3763,46 +3796,31 @@ kummer_core_commitment:
 	ldi	r24, 0
 	ldi	r30, 60
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+31
-	ldd	r22, Z+33
+	call	kummer__rt_reach_320
+	std	Z+33, r24
+	ldd	r24, Z+33
+	ldd	r22, Z+35
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 188
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+35, r24
 	ldi	r30, 60
 	ldi	r28, 64
 	call	kummer__rt_to_fe_canonical
 	ldi	r24, 0
 	ldi	r30, 60
 	call	kummer__rt_to_bytes_bit_at_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+31
-	ldd	r22, Z+37
-	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+33, r24
 	ldd	r24, Z+33
-	ldd	r22, Z+31
+	ldd	r22, Z+39
+	call	kummer__bit_xor
+	call	kummer__rt_reach_320
+	std	Z+33, r24
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 188
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+35, r24
 	/* jacobian.py:24 lift: k2 = f[4] - q */
 	ldi	r22, lo8(kummer__const_5c8143eabb77 + 0)
 	ldi	r23, hi8(kummer__const_5c8143eabb77 + 0)
@@ -4015,14 +4033,14 @@ kummer_core_commitment:
 	ldi	r30, 24
 	ldi	r28, 56
 	call	kummer__rt_to_fe_subtract
-#if defined(KUMMER_HOOK)
 	/* compression.py:45 lift: qa, qb = q * q - 4 * r, 2 * (q * r1 + 2 * (r * k0)) # qa s^4 + qb s^2 + r1^2 = 0 */
-	call	kummer__rt_hook
-#endif
 	ldi	r26, 24
 	ldi	r28, 68
 	ldi	r30, 56
 	call	kummer__rt_to_fe_mul
+#if defined(KUMMER_HOOK)
+	call	kummer__rt_hook
+#endif
 	ldi	r26, 36
 	ldi	r30, 24
 	ldi	r28, 36
@@ -4056,12 +4074,12 @@ kummer_core_commitment:
 	ldi	r24, hh8(kummer__const_4cbbd8ca5215 + 0)
 	ldi	r26, 28
 	call	kummer__rt_to_fetch_16
-	ldi	r24, lo8(96)
-	ldi	r25, hi8(96)
+	ldi	r24, lo8((96))
+	ldi	r25, hi8((96))
 	call	kummer__rt_move_sp
 	call	kummer__f_root_and_inverse
-	ldi	r24, lo8(-96)
-	ldi	r25, hi8(-96)
+	ldi	r24, lo8((-96))
+	ldi	r25, hi8((-96))
 	call	kummer__rt_move_sp
 	ldi	r26, 88
 	ldi	r30, 32
@@ -4080,12 +4098,12 @@ kummer_core_commitment:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(112)
-	ldi	r25, hi8(112)
+	ldi	r24, lo8((112))
+	ldi	r25, hi8((112))
 	call	kummer__rt_move_sp
 	call	kummer__f_root_and_inverse
-	ldi	r24, lo8(-112)
-	ldi	r25, hi8(-112)
+	ldi	r24, lo8((-112))
+	ldi	r25, hi8((-112))
 	call	kummer__rt_move_sp
 	ldi	r26, 60
 	ldi	r30, 28
@@ -4095,31 +4113,19 @@ kummer_core_commitment:
 	ldi	r28, 56
 	ldi	r30, 32
 	call	kummer__rt_to_fe_mul
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 142
-	sbci	r31, 255
-	ldd	r22, Z+31
+	call	kummer__rt_reach_320
+	ldd	r24, Z+33
+	call	kummer__rt_reach_128
+	ldd	r22, Z+17
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+33, r24
 	/* compression.py:57 decompress: return P, failed | unreduced */
-	ldd	r24, Z+31
-	ldd	r22, Z+33
+	ldd	r24, Z+33
+	ldd	r22, Z+35
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 188
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+35, r24
 	/* compression.py:48 lift: return (q, r, s, (r1 * over_s + q * s) * ((self.prime + 1) // 2)), no_w | no_s */
 	ldi	r26, 36
 	ldi	r28, 68
@@ -4211,12 +4217,12 @@ kummer_core_commitment:
 	/* signatures.py:71 core_commitment: base = wrap(self.jacobian.project(Q)) */
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(16)
-	ldi	r25, hi8(16)
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
 	call	kummer__rt_move_sp
 	call	kummer__f_wrap
-	ldi	r24, lo8(-16)
-	ldi	r25, hi8(-16)
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
 	call	kummer__rt_move_sp
 	/* signatures.py:72 core_commitment: bad_key = no_key | base[0].is_zero() */
 	ldi	r30, 52
@@ -4224,19 +4230,13 @@ kummer_core_commitment:
 	call	kummer__rt_to_fe_canonical
 	ldi	r30, 52
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+33
-	ldd	r22, Z+31
+	call	kummer__rt_reach_320
+	std	Z+33, r24
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 188
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+35, r24
 	/* kummer.py:49 unwrap: return u * (v * w), v * w, u * w, u * v */
 	ldi	r26, 40
 	ldi	r28, 8
@@ -4258,16 +4258,13 @@ kummer_core_commitment:
 	ldi	r30, 36
 	call	kummer__rt_to_fe_hadamard
 	/* kummer.py:109 core_commitment: return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0] */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 195
-	sbci	r29, 254
-	ldd	r30, Y+62
-	ldd	r31, Y+63
-	in	r26, 0x3d
-	in	r27, 0x3e
-	subi	r26, 47
-	sbci	r27, 255
+	call	kummer__rt_reach_352
+	ldd	r28, Z+27
+	ldd	r29, Z+28
+	movw	r26, r30
+	subi	r26, 143
+	sbci	r27, 0
+	movw	r30, r28
 	call	kummer__rt_copy_16
 	ldi	r22, lo8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r23, hi8(kummer__const_ff36f62bdf38 + 0)
@@ -4299,48 +4296,40 @@ kummer_core_commitment:
 	call	kummer__rt_to_copy_16
 	ldi	r24, 127
 	ldi	r25, 0
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
-	std	Z+32, r25
+	call	kummer__rt_reach_320
+	std	Z+33, r24
+	std	Z+34, r25
 .Lentry_core_commitment_loop1:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 190
+	subi	r30, 192
 	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 47
-	sbci	r31, 255
+	ldd	r24, Z+33
+	subi	r30, 111
+	sbci	r31, 0
 	call	kummer__bytes_bit_at_16
 	in	r30, 0x3d
 	in	r31, 0x3e
-	adiw	r30, 34
-	std	Z+31, r24
+	adiw	r30, 32
+	std	Z+33, r24
 	call	kummer__f_ladder_step
 	in	r30, 0x3d
 	in	r31, 0x3e
-	subi	r30, 190
+	subi	r30, 192
 	sbci	r31, 254
-	ldd	r24, Z+31
+	ldd	r24, Z+33
 	subi	r24, 1
-	std	Z+31, r24
+	std	Z+33, r24
 	brcc	.Lentry_core_commitment_loop1
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	ldd	r24, Z+33
+	ldd	r24, Z+35
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 186
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+37, r24
 	/* signatures.py:74 core_commitment: hQ, no_hQ = self.descend(Q, rung) */
 	ldi	r26, 4
 	ldi	r30, 68
@@ -4360,12 +4349,12 @@ kummer_core_commitment:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(16)
-	ldi	r25, hi8(16)
+	ldi	r24, lo8((16))
+	ldi	r25, hi8((16))
 	call	kummer__rt_move_sp
 	call	kummer__f_descend
-	ldi	r24, lo8(-16)
-	ldi	r25, hi8(-16)
+	ldi	r24, lo8((-16))
+	ldi	r25, hi8((-16))
 	call	kummer__rt_move_sp
 	ldi	r26, 68
 	ldi	r30, 44
@@ -4376,30 +4365,18 @@ kummer_core_commitment:
 	ldi	r28, 48
 	call	kummer__rt_to_fe_subtract
 	/* signatures.py:76 core_commitment: failed = bad_key | no_hQ | no_sG | no_sum */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 188
-	sbci	r31, 254
-	ldd	r24, Z+31
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 78
-	sbci	r31, 255
-	ldd	r22, Z+31
+	call	kummer__rt_reach_320
+	ldd	r24, Z+35
+	call	kummer__rt_reach_192
+	ldd	r22, Z+17
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
-	ldd	r24, Z+31
-	ldd	r22, Z+41
+	call	kummer__rt_reach_320
+	std	Z+33, r24
+	ldd	r24, Z+33
+	ldd	r22, Z+43
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 188
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+35, r24
 	/* jacobian.py:106 add: dq, dr, ds, dt = (x - y for x, y in zip(P, Q)) */
 	ldi	r26, 64
 	ldi	r30, 72
@@ -4493,12 +4470,12 @@ kummer_core_commitment:
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
-	ldi	r24, lo8(176)
-	ldi	r25, hi8(176)
+	ldi	r24, lo8((176))
+	ldi	r25, hi8((176))
 	call	kummer__rt_move_sp
 	call	kummer__f_invert
-	ldi	r24, lo8(-176)
-	ldi	r25, hi8(-176)
+	ldi	r24, lo8((-176))
+	ldi	r25, hi8((-176))
 	call	kummer__rt_move_sp
 	/* jacobian.py:110 add: a, n, over_n = A * (B * over_BC), B * (B * over_BC), C * C * over_BC */
 	ldi	r26, 48
@@ -4525,11 +4502,8 @@ kummer_core_commitment:
 	/* jacobian.py:114 add: return (q3, r3, s3 * over_n - s, t3 * over_n - t), over_BC.is_zero() */
 	ldi	r30, 44
 	call	kummer__rt_to_bytes_is_zero_16
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+33, r24
 	/* jacobian.py:111 add: q3 = dq + a + a - n * n */
 	ldi	r26, 64
 	ldi	r30, 64
@@ -4541,54 +4515,36 @@ kummer_core_commitment:
 	ldi	r30, 52
 	call	kummer__rt_to_fe_mul
 	/* signatures.py:76 core_commitment: failed = bad_key | no_hQ | no_sG | no_sum */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 188
-	sbci	r31, 254
-	ldd	r24, Z+31
-	ldd	r22, Z+29
+	call	kummer__rt_reach_320
+	ldd	r24, Z+35
+	ldd	r22, Z+33
 	call	kummer__bit_or
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+33, r24
 	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
 	ldi	r26, 60
 	ldi	r30, 60
 	ldi	r28, 80
 	call	kummer__rt_to_fe_subtract
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	ldd	r24, Z+31
+	call	kummer__rt_reach_320
+	ldd	r24, Z+33
 	ldi	r22, 1
 	call	kummer__bit_xor
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+33, r24
 	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
 	ldi	r26, 68
 	ldi	r30, 60
 	ldi	r28, 68
 	call	kummer__rt_to_fe_subtract
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 182
-	sbci	r31, 254
-	ldd	r24, Z+31
-	ldd	r22, Z+23
+	call	kummer__rt_reach_352
+	ldd	r24, Z+9
+	ldd	r22, Z+1
 	call	kummer__bit_and
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 190
-	sbci	r31, 254
-	std	Z+31, r24
+	call	kummer__rt_reach_320
+	std	Z+33, r24
 	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
 	ldi	r26, 60
 	ldi	r28, 68
@@ -4670,61 +4626,43 @@ kummer_core_commitment:
 	ldi	r28, 84
 	call	kummer__rt_to_fe_subtract
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	ldi	r24, lo8(272)
-	ldi	r25, hi8(272)
+	ldi	r24, lo8((272))
+	ldi	r25, hi8((272))
 	call	kummer__rt_move_sp
 	call	kummer__f_compress
-	ldi	r24, lo8(-272)
-	ldi	r25, hi8(-272)
+	ldi	r24, lo8((-272))
+	ldi	r25, hi8((-272))
 	call	kummer__rt_move_sp
 	/* signatures.py:66 core_commitment: @formula */
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 187
-	sbci	r29, 254
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 207
-	sbci	r31, 254
+	call	kummer__rt_reach_352
+	ldd	r26, Z+35
+	ldd	r27, Z+36
+	sbiw	r30, 47
 	call	kummer__rt_copy_32
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 189
-	sbci	r29, 254
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 159
-	sbci	r31, 254
+	call	kummer__rt_reach_352
+	ldd	r26, Z+33
+	ldd	r27, Z+34
+	adiw	r30, 1
 	call	kummer__rt_copy_1_unrolled
-	in	r28, 0x3d
-	in	r29, 0x3e
-	subi	r28, 191
-	sbci	r29, 254
-	ldd	r26, Y+62
-	ldd	r27, Y+63
-	in	r30, 0x3d
-	in	r31, 0x3e
-	subi	r30, 155
-	sbci	r31, 254
+	call	kummer__rt_reach_352
+	ldd	r26, Z+31
+	ldd	r27, Z+32
+	adiw	r30, 5
 	call	kummer__rt_copy_1_unrolled
 	/* wipe the stack, and return */
-	ldi	r24, lo8(364)
-	ldi	r25, hi8(364)
+	ldi	r24, lo8((364))
+	ldi	r25, hi8((364))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 80
+	ldi	r24, 79
 	ldi	r25, 2
 .Lentry_core_commitment_loop2:
 	push	r1
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_commitment_loop2
-	ldi	r24, lo8(592)
-	ldi	r25, hi8(592)
+	ldi	r24, lo8((591))
+	ldi	r25, hi8((591))
 	jmp	kummer__rt_leave
 	.size	kummer_core_commitment, . - kummer_core_commitment
 

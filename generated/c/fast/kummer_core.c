@@ -47,6 +47,21 @@ static limb opaque(limb value) {
 }
 #endif
 
+/* Inlining makes frames of any size, and an entry must know how much stack to clear. */
+#if defined(__GNUC__)
+#define PRIVATE static __attribute__((noinline))
+#elif defined(_MSC_VER)
+#define PRIVATE static __declspec(noinline)
+#else
+#define PRIVATE static
+#endif
+
+#ifdef __OPTIMIZE__
+#define IF_OPTIMISED(yes, no) yes
+#else
+#define IF_OPTIMISED(yes, no) no
+#endif
+
 /* The attribute is missing or faulty in older compilers and on other machines. */
 #if (defined(__x86_64__) || defined(__aarch64__)) && \
     (defined(__clang__) ? __clang_major__ >= 18 : defined(__GNUC__) && __GNUC__ >= 11)
@@ -650,9 +665,10 @@ static const limb kummer__const_6350979d48a0[2] = {
     0xFFFFFFFFFFFFFFCEu, 0x7FFFFFFFFFFFFFFFu,
 };
 
-/* 0xcd35a60831d4a534b09ff27e68553fd1dcc2d2e103016f40 */
-static const limb kummer__const_9d4429d606e8[3] = {
-    0xDCC2D2E103016F40u, 0xB09FF27E68553FD1u, 0xCD35A60831D4A534u,
+/* 0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 */
+static const limb kummer__const_b48ee4998ca9[6] = {
+    0x0000000000000000u, 0x0000000000000000u, 0x0000000000000000u, 0x0000000000000000u,
+    0x0000000000000000u, 0x0000001000000000u,
 };
 
 /* 0x0 */
@@ -660,9 +676,9 @@ static const limb kummer__const_66687aadf862[4] = {
     0x0000000000000000u, 0x0000000000000000u, 0x0000000000000000u, 0x0000000000000000u,
 };
 
-/* 0x10 */
-static const limb kummer__const_e6525ba6cc63[2] = {
-    0x0000000000000010u, 0x0000000000000000u,
+/* 0xcd35a60831d4a534b09ff27e68553fd1dcc2d2e103016f40 */
+static const limb kummer__const_9d4429d606e8[3] = {
+    0xDCC2D2E103016F40u, 0xB09FF27E68553FD1u, 0xCD35A60831D4A534u,
 };
 
 /* 0x7ffffffffffffffffffffffffffffffe */
@@ -760,7 +776,7 @@ static const limb kummer__const_86d5b9ada36e[2] = {
  * in: Bytes[32] at p2, < 2^256
  * out: Bytes[32] at p0, < 2^256
  * out: Bit in the result, <= 1 */
-static limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3;
     wide w0;
     t0 = LIMB(0);
@@ -800,7 +816,7 @@ static limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p
  * in: Bytes[32] at p1, < 2^256
  * in: Bytes[32] at p2, < 2^256
  * out: Bytes[32] at p0, < 2^256 */
-static void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, limb v0) {
+PRIVATE void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, limb v0) {
     limb t0, t1, t2;
     wide w0;
     size_t i0, i1, i2, i3;
@@ -827,20 +843,38 @@ static void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, li
 /* a / 2, rounded down, in place
  * in: Bytes[32] at p0, < 2^256
  * out: Bytes[32] at p0, < 2^256 */
-static void kummer__scalar_halve_32(limb *p0) {
+PRIVATE void kummer__scalar_halve_32(limb *p0) {
     size_t i0, i1;
     limb t0, t1, t2;
     i0 = 0;
     i0 = i0 + 4u;
     t0 = LIMB(0);
-    i1 = 3u;
+    i1 = 0u;
     do {
-        i0 = i0 - 1u;
+        i0 = i0 - 4u;
         t1 = t0 << 63;
-        t2 = p0[i0 + 0];
+        t2 = p0[i0 + 3];
         t0 = opaque(t2);
         t2 = t0 >> 1;
         t1 = t1 | t2;
+        p0[i0 + 3] = t1;
+        t2 = t0 << 63;
+        t1 = p0[i0 + 2];
+        t0 = opaque(t1);
+        t1 = t0 >> 1;
+        t1 = t2 | t1;
+        p0[i0 + 2] = t1;
+        t2 = t0 << 63;
+        t1 = p0[i0 + 1];
+        t0 = opaque(t1);
+        t1 = t0 >> 1;
+        t1 = t2 | t1;
+        p0[i0 + 1] = t1;
+        t2 = t0 << 63;
+        t1 = p0[i0 + 0];
+        t0 = opaque(t1);
+        t1 = t0 >> 1;
+        t1 = t2 | t1;
         p0[i0 + 0] = t1;
     } while (i1-- != 0u);
 }
@@ -849,7 +883,7 @@ static void kummer__scalar_halve_32(limb *p0) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Fe at p2, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0, w1;
     t0 = p1[0];
@@ -882,7 +916,7 @@ static void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
 /* a * a
  * in: Fe at p1, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_square(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_square(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4;
     wide w0, w1;
     t0 = p1[0];
@@ -913,7 +947,7 @@ static void kummer__fe_square(limb *p0, const limb *p1) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Fe at p2, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
     wide w0, w1;
     limb t0, t1, t2;
     w0 = (wide)0 - LIMB(4);
@@ -942,7 +976,7 @@ static void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Fe at p2, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
     wide w0, w1;
     limb t0, t1, t2;
     w0 = (wide)0 - LIMB(4);
@@ -971,7 +1005,7 @@ static void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
  * in: Bytes[40] at p0, < 2^320
  * in: Bit in v0, <= 1
  * out: Bytes[40] at p0, < 2^320 */
-static void kummer__bytes_with_bit_40_at_252(limb *p0, limb v0) {
+PRIVATE void kummer__bytes_with_bit_40_at_252(limb *p0, limb v0) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = p0[3];
@@ -986,7 +1020,7 @@ static void kummer__bytes_with_bit_40_at_252(limb *p0, limb v0) {
  * in: Small in v0, <= 6
  * in: Small in v1, <= 5
  * out: Bytes[1] at p0, <= 255 */
-static void kummer__table_digit_6_7_6(limb *p0, const limb *p1, limb v0, limb v1) {
+PRIVATE void kummer__table_digit_6_7_6(limb *p0, const limb *p1, limb v0, limb v1) {
     limb t0, t1, t2, t3, t4;
     wide w0;
     t0 = opaque(v0);
@@ -1100,7 +1134,7 @@ static void kummer__table_digit_6_7_6(limb *p0, const limb *p1, limb v0, limb v1
  * out: Fe at p0 + 16, <= 2^127 - 2
  * out: Fe at p0 + 32, <= 2^127 - 2
  * out: Fe at p0 + 48, <= 2^127 - 2 */
-static void kummer__table_5322d146_scan(limb *p0, const limb *p1, limb v0) {
+PRIVATE void kummer__table_5322d146_scan(limb *p0, const limb *p1, limb v0) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     size_t i0, i1, i2, i3;
@@ -1187,7 +1221,7 @@ static void kummer__table_5322d146_scan(limb *p0, const limb *p1, limb v0) {
  * in: Bytes[1] at p0, <= 255
  * in: Small in v0, <= 7
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_1(const limb *p0, limb v0) {
+PRIVATE limb kummer__bytes_bit_at_1(const limb *p0, limb v0) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = p0[0];
@@ -1198,7 +1232,7 @@ static limb kummer__bytes_bit_at_1(const limb *p0, limb v0) {
 /* -a
  * in: Fe at p1, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_negate(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_negate(limb *p0, const limb *p1) {
     wide w0, w1;
     limb t0, t1, t2;
     w0 = (wide)0 - LIMB(2);
@@ -1222,7 +1256,7 @@ static void kummer__fe_negate(limb *p0, const limb *p1) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Fe at p2, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0) {
+PRIVATE void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0) {
     limb t0, t1, t2;
     wide w0;
     t0 = opaque(v0);
@@ -1246,7 +1280,7 @@ static void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0)
  * in: Fe at p1, < 2^127 + 2^112
  * in: Small in v0, <= 65535
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
+PRIVATE void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
     limb t0, t1, t2, t3;
     wide w0, w1;
     t0 = p1[0];
@@ -1276,7 +1310,7 @@ static void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
  * out: Fe at p0 + 16, < 2^127 + 2^112
  * out: Fe at p0 + 32, < 2^127 + 2^112
  * out: Fe at p0 + 48, < 2^127 + 2^112 */
-static void kummer__fe_hadamard(limb *p0) {
+PRIVATE void kummer__fe_hadamard(limb *p0) {
     wide w0, w1, w2, w3, w4;
     limb t0, t1, t2, t3, t4, t5;
     w0 = (wide)0 - LIMB(6);
@@ -1347,33 +1381,33 @@ static void kummer__fe_hadamard(limb *p0) {
 /* a, fully reduced
  * in: Fe at p1, < 2^127 + 2^112
  * out: Bytes[16] at p0, <= 2^127 - 2 */
-static void kummer__fe_canonical(limb *p0, const limb *p1) {
-    limb t0, t1, t2;
+PRIVATE void kummer__fe_canonical(limb *p0, const limb *p1) {
+    limb t0, t1, t2, t3;
     wide w0;
     t0 = p1[0];
-    t1 = p1[1];
-    t2 = opaque(t1 >> 63);
-    w0 = (wide)t2 + LIMB(1);
-    t2 = (limb)w0;
-    w0 = (wide)t0 + t2;
+    w0 = (wide)t0 - LIMB(0xFFFFFFFFFFFFFFFF);
+    t0 = (limb)w0;
+    t1 = (limb)(w0 >> 64) & 1;
+    t2 = p1[1];
+    w0 = (wide)t2 - LIMB(0x7FFFFFFFFFFFFFFF) - t1;
+    t1 = (limb)w0;
     t2 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t1 + LIMB(0) + t2;
-    t2 = (limb)w0;
-    t2 = opaque(t2 >> 63);
+    t2 = opaque(t2);
+    t2 = 0 - t2;
     w0 = (wide)t0 + t2;
     t0 = (limb)w0;
-    t2 = (limb)(w0 >> 64) & 1;
+    t3 = (limb)(w0 >> 64) & 1;
     p0[0] = t0;
-    w0 = (wide)t1 + LIMB(0) + t2;
-    t0 = (limb)w0;
-    t1 = t0 & LIMB(0x7FFFFFFFFFFFFFFF);
-    p0[1] = t1;
+    t0 = t2 & LIMB(0x7FFFFFFFFFFFFFFF);
+    w0 = (wide)t1 + t0 + t3;
+    t2 = (limb)w0;
+    p0[1] = t2;
 }
 
 /* whether every byte is 0
  * in: Bytes[16] at p0, < 2^128
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_is_zero_16(const limb *p0) {
+PRIVATE limb kummer__bytes_is_zero_16(const limb *p0) {
     limb t0, t1;
     wide w0;
     t0 = LIMB(0);
@@ -1393,7 +1427,7 @@ static limb kummer__bytes_is_zero_16(const limb *p0) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_and(limb v0, limb v1) {
+PRIVATE limb kummer__bit_and(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -1405,7 +1439,7 @@ static limb kummer__bit_and(limb v0, limb v1) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_or(limb v0, limb v1) {
+PRIVATE limb kummer__bit_or(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -1417,7 +1451,7 @@ static limb kummer__bit_or(limb v0, limb v1) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_xor(limb v0, limb v1) {
+PRIVATE limb kummer__bit_xor(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -1429,7 +1463,7 @@ static limb kummer__bit_xor(limb v0, limb v1) {
  * in: Bytes[32] at p0, < 2^256
  * in: Small in v0, <= 255
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
+PRIVATE limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
     limb t0, t1;
     size_t i0;
     t0 = opaque(v0);
@@ -1445,7 +1479,7 @@ static limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
 /* 16 bytes as an element
  * in: Bytes[16] at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
     limb t0, t1, t2;
     wide w0;
     t0 = p1[1];
@@ -1470,7 +1504,7 @@ static void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
  * out: Fe at p0 + 16, < 2^127 + 2^112
  * out: Fe at p0 + 32, < 2^127 + 2^112
  * out: Fe at p0 + 48, < 2^127 + 2^112 */
-static void kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561(limb *p0) {
+PRIVATE void kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561(limb *p0) {
     wide w0, w1, w2, w3, w4;
     limb t0, t1, t2, t3, t4, t5;
     w0 = (wide)0 - LIMB(0x1588);
@@ -1555,7 +1589,7 @@ static void kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561(limb *p0) {
  * out: Fe at p0 + 16, < 2^127 + 2^112
  * out: Fe at p0 + 32, < 2^127 + 2^112
  * out: Fe at p0 + 48, < 2^127 + 2^112 */
-static void kummer__fe_hadamard_114_minus_57_minus_66_minus_418(limb *p0) {
+PRIVATE void kummer__fe_hadamard_114_minus_57_minus_66_minus_418(limb *p0) {
     wide w0, w1, w2, w3, w4;
     limb t0, t1, t2, t3, t4, t5;
     w0 = (wide)0 - LIMB(0x290);
@@ -1631,11 +1665,102 @@ static void kummer__fe_hadamard_114_minus_57_minus_66_minus_418(limb *p0) {
     p0[7] = t1;
 }
 
+/* the bit at a public position
+ * in: Bytes[16] at p0, < 2^128
+ * in: Small in v0, <= 127
+ * out: Bit in the result, <= 1 */
+PRIVATE limb kummer__bytes_bit_at_16(const limb *p0, limb v0) {
+    limb t0, t1;
+    size_t i0;
+    t0 = opaque(v0);
+    t1 = opaque(t0 >> 6);
+    t1 = t1 << 3;
+    i0 = 0;
+    i0 = i0 + (size_t)t1 / sizeof(limb);
+    t1 = p0[i0 + 0];
+    t0 = opaque(t1 >> (t0 & 63) & 1);
+    return t0;
+}
+
+/* moves a up, and adds its old top digit times b, in place
+ * in: Bytes[48] at p0, < 2^384
+ * in: Bytes[32] at p1, < 2^256
+ * out: Bytes[48] at p0, < 2^384 */
+PRIVATE void kummer__scalar_horner_48_32_at_0(limb *p0, const limb *p1) {
+    limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11;
+    wide w0;
+    /* take the digit */
+    t0 = p0[5];
+    t0 = t0 >> 32;
+    t1 = p0[5];
+    t1 = t1 & LIMB(0xFFFFFFFF);
+    t2 = p0[0];
+    t3 = p0[1];
+    t4 = p0[2];
+    t5 = p0[3];
+    t6 = p0[4];
+    t7 = t2 << 32;
+    t2 = t2 >> 32;
+    t8 = t3 << 32;
+    t2 = t2 | t8;
+    t8 = t3 >> 32;
+    t3 = t4 << 32;
+    t3 = t8 | t3;
+    t8 = t4 >> 32;
+    t4 = t5 << 32;
+    t4 = t8 | t4;
+    t8 = t5 >> 32;
+    t5 = t6 << 32;
+    t5 = t8 | t5;
+    t8 = t6 >> 32;
+    t6 = t1 << 32;
+    t1 = t8 | t6;
+    t6 = p1[0];
+    w0 = (wide)t6 * t0;
+    t8 = (limb)w0;
+    t6 = (limb)(w0 >> 64);
+    t9 = p1[1];
+    w0 = (wide)t9 * t0 + t6;
+    t6 = (limb)w0;
+    t9 = (limb)(w0 >> 64);
+    t10 = p1[2];
+    w0 = (wide)t10 * t0 + t9;
+    t9 = (limb)w0;
+    t10 = (limb)(w0 >> 64);
+    t11 = p1[3];
+    w0 = (wide)t11 * t0 + t10;
+    t0 = (limb)w0;
+    t10 = (limb)(w0 >> 64);
+    w0 = (wide)t7 + t8;
+    t11 = (limb)w0;
+    t7 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t2 + t6 + t7;
+    t8 = (limb)w0;
+    t2 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t3 + t9 + t2;
+    t6 = (limb)w0;
+    t7 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t4 + t0 + t7;
+    t2 = (limb)w0;
+    t3 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t5 + t10 + t3;
+    t9 = (limb)w0;
+    t0 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t1 + LIMB(0) + t0;
+    t4 = (limb)w0;
+    p0[0] = t11;
+    p0[1] = t8;
+    p0[2] = t6;
+    p0[3] = t2;
+    p0[4] = t9;
+    p0[5] = t4;
+}
+
 /* moves a up, and adds its old top digit times b, in place
  * in: Bytes[68] at p0, < 2^544
  * in: Bytes[24] at p1, < 2^192
  * out: Bytes[68] at p0, < 2^544 */
-static void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
+PRIVATE void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11, t12;
     wide w0;
     /* take the digit */
@@ -1712,114 +1837,11 @@ static void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
     p0[8] = t7;
 }
 
-/* the bit at a public position
- * in: Bytes[4] at p0, < 2^32
- * in: Small in v0, <= 31
- * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_4(const limb *p0, limb v0) {
-    limb t0, t1;
-    t0 = opaque(v0);
-    t1 = p0[0];
-    t0 = opaque(t1 >> (t0 & 63) & 1);
-    return t0;
-}
-
-/* moves a up, and adds its old top digit times b, in place
- * in: Bytes[48] at p0, < 2^384
- * in: Bytes[32] at p1, < 2^256
- * out: Bytes[48] at p0, < 2^384 */
-static void kummer__scalar_horner_48_32_at_0(limb *p0, const limb *p1) {
-    limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11;
-    wide w0;
-    /* take the digit */
-    t0 = p0[5];
-    t0 = t0 >> 32;
-    t1 = p0[5];
-    t1 = t1 & LIMB(0xFFFFFFFF);
-    t2 = p0[0];
-    t3 = p0[1];
-    t4 = p0[2];
-    t5 = p0[3];
-    t6 = p0[4];
-    t7 = t2 << 32;
-    t2 = t2 >> 32;
-    t8 = t3 << 32;
-    t2 = t2 | t8;
-    t8 = t3 >> 32;
-    t3 = t4 << 32;
-    t3 = t8 | t3;
-    t8 = t4 >> 32;
-    t4 = t5 << 32;
-    t4 = t8 | t4;
-    t8 = t5 >> 32;
-    t5 = t6 << 32;
-    t5 = t8 | t5;
-    t8 = t6 >> 32;
-    t6 = t1 << 32;
-    t1 = t8 | t6;
-    t6 = p1[0];
-    w0 = (wide)t6 * t0;
-    t8 = (limb)w0;
-    t6 = (limb)(w0 >> 64);
-    t9 = p1[1];
-    w0 = (wide)t9 * t0 + t6;
-    t6 = (limb)w0;
-    t9 = (limb)(w0 >> 64);
-    t10 = p1[2];
-    w0 = (wide)t10 * t0 + t9;
-    t9 = (limb)w0;
-    t10 = (limb)(w0 >> 64);
-    t11 = p1[3];
-    w0 = (wide)t11 * t0 + t10;
-    t0 = (limb)w0;
-    t10 = (limb)(w0 >> 64);
-    w0 = (wide)t7 + t8;
-    t11 = (limb)w0;
-    t7 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t2 + t6 + t7;
-    t8 = (limb)w0;
-    t2 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t3 + t9 + t2;
-    t6 = (limb)w0;
-    t7 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t4 + t0 + t7;
-    t2 = (limb)w0;
-    t3 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t5 + t10 + t3;
-    t9 = (limb)w0;
-    t0 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t1 + LIMB(0) + t0;
-    t4 = (limb)w0;
-    p0[0] = t11;
-    p0[1] = t8;
-    p0[2] = t6;
-    p0[3] = t2;
-    p0[4] = t9;
-    p0[5] = t4;
-}
-
-/* the bit at a public position
- * in: Bytes[16] at p0, < 2^128
- * in: Small in v0, <= 127
- * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_16(const limb *p0, limb v0) {
-    limb t0, t1;
-    size_t i0;
-    t0 = opaque(v0);
-    t1 = opaque(t0 >> 6);
-    t1 = t1 << 3;
-    i0 = 0;
-    i0 = i0 + (size_t)t1 / sizeof(limb);
-    t1 = p0[i0 + 0];
-    t0 = opaque(t1 >> (t0 & 63) & 1);
-    return t0;
-}
-
 /* replaces bit 127, in place
  * in: Bytes[16] at p0, < 2^128
  * in: Bit in v0, <= 1
  * out: Bytes[16] at p0, < 2^128 */
-static void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
+PRIVATE void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = p0[1];
@@ -1836,7 +1858,7 @@ static void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
  * out: Fe at p0 + 16, <= 2^127 - 2
  * out: Fe at p0 + 32, <= 2^127 - 2
  * out: Fe at p0 + 48, <= 2^127 - 2 */
-static void kummer__table_5322d146_fetch(limb *p0, const limb *p1, limb v0) {
+PRIVATE void kummer__table_5322d146_fetch(limb *p0, const limb *p1, limb v0) {
     limb t0, t1;
     wide w0;
     size_t i0, i1, i2;
@@ -1868,7 +1890,7 @@ static void kummer__table_5322d146_fetch(limb *p0, const limb *p1, limb v0) {
  * in: Fe at p1, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112
  * out: Fe at p1, < 2^127 + 2^112 */
-static void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
+PRIVATE void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
     limb t0, t1, t2, t3;
     wide w0;
     t0 = opaque(v0);
@@ -1892,23 +1914,23 @@ static void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
     p1[1] = t2;
 }
 
-/* scalar_divide_32, from scalars.py:74.
+/* scalar_divide_32, from scalars.py:87.
  * in: x at 0
  * out: Bytes[32] at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_scalar_divide_32(limb *shared) {
+PRIVATE void kummer__f_scalar_divide_32(limb *shared) {
     limb *const frame = shared - 10;
     size_t i0;
-    /* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+    /* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
     COPY_LIMBS(frame + 4, kummer__const_37ee66f71cc3 + 0, 4);
     i0 = 6u;
     do {
         frame[9] = (limb)i0;
-        /* scalars.py:35 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+        /* scalars.py:46 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
         frame[8] = kummer__scalar_difference_32(frame + 0, shared + 0, frame + 4);
-        /* scalars.py:127 scalar_divide_32: x = select(negative, x, smaller) */
+        /* scalars.py:137 scalar_divide_32: x = select(negative, x, smaller) */
         kummer__bytes_select_32(shared + 0, shared + 0, frame + 0, frame[8]);
-        /* scalars.py:128 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
+        /* scalars.py:138 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
         kummer__scalar_halve_32(frame + 4);
     } while (i0-- != 0u);
 }
@@ -1917,7 +1939,7 @@ static void kummer__f_scalar_divide_32(limb *shared) {
  * in: P_Q at 0, P_R at 16, P_S at 32, P_T at 48, P_z at 64, P_w at 80, P_s at 96, P_t at 112
  * out: Fe at 0, Fe at 16, Fe at 32, Fe at 48, Fe at 64, Fe at 80, Fe at 96, Fe at 112
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_double(limb *shared) {
+PRIVATE void kummer__f_double(limb *shared) {
     limb *const frame = shared - 8;
     /* projective.py:40 double: y = P.z * P.w */
     kummer__fe_mul(frame + 6, shared + 8, shared + 10);
@@ -1976,54 +1998,54 @@ static void kummer__f_double(limb *shared) {
     kummer__fe_mul(shared + 4, shared + 4, shared + 12);
     kummer__fe_add(shared + 6, frame + 4, shared + 6);
     kummer__fe_add(shared + 10, shared + 4, shared + 10);
-    /* projective.py:86 double: zC, Bz = z * C, B * z */
+    /* projective.py:87 double: zC, Bz = z * C, B * z */
     kummer__fe_mul(shared + 4, frame + 2, shared + 8);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_mul(frame + 4, frame + 2, frame + 6);
     kummer__fe_mul(frame + 4, shared + 0, frame + 4);
-    /* projective.py:86 double: zC, Bz = z * C, B * z */
+    /* projective.py:87 double: zC, Bz = z * C, B * z */
     kummer__fe_mul(shared + 8, shared + 8, shared + 10);
-    /* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+    /* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
     kummer__fe_mul(shared + 10, shared + 8, shared + 10);
     kummer__fe_mul(frame + 2, shared + 0, shared + 10);
     kummer__fe_mul(shared + 0, shared + 2, shared + 10);
-    /* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+    /* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
     kummer__fe_mul(shared + 10, shared + 4, frame + 6);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_mul(shared + 2, frame + 4, shared + 10);
-    /* projective.py:88 double: excess = N * N - a */
+    /* projective.py:89 double: excess = N * N - a */
     kummer__fe_square(frame + 4, shared + 10);
-    /* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+    /* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
     kummer__fe_mul(shared + 10, shared + 4, shared + 8);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_mul(shared + 12, shared + 12, shared + 10);
-    /* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+    /* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
     kummer__fe_mul(shared + 14, shared + 14, shared + 10);
-    /* projective.py:92 double: return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0)) */
+    /* projective.py:93 double: return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0)) */
     kummer__fe_mul(shared + 10, shared + 10, frame + 6);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_subtract(shared + 4, shared + 2, shared + 12);
     kummer__fe_add(shared + 4, shared + 4, shared + 4);
     kummer__fe_square(shared + 2, shared + 6);
-    /* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+    /* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
     kummer__fe_mul(shared + 6, shared + 8, shared + 6);
     kummer__fe_square(shared + 8, shared + 8);
-    /* projective.py:88 double: excess = N * N - a */
+    /* projective.py:89 double: excess = N * N - a */
     kummer__fe_subtract(frame + 6, frame + 4, shared + 6);
-    /* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+    /* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
     kummer__fe_mul(shared + 14, shared + 14, shared + 8);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_add(shared + 2, shared + 2, shared + 4);
-    /* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+    /* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
     kummer__fe_subtract(shared + 4, shared + 0, shared + 2);
-    /* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+    /* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
     kummer__fe_subtract(shared + 12, shared + 4, shared + 12);
     kummer__fe_mul(shared + 4, shared + 4, shared + 6);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_subtract(shared + 0, shared + 6, frame + 6);
-    /* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+    /* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
     kummer__fe_subtract(shared + 6, frame + 2, shared + 0);
-    /* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+    /* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
     kummer__fe_mul(frame + 6, shared + 6, frame + 6);
     kummer__fe_mul(shared + 6, shared + 6, shared + 2);
     kummer__fe_mul(shared + 12, shared + 12, shared + 8);
@@ -2039,12 +2061,12 @@ static void kummer__f_double(limb *shared) {
  * in: even at 96
  * out: Fe at 0, Fe at 16, Fe at 32, Fe at 48, Fe at 64, Fe at 80, Fe at 96, Fe at 112
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_secret_comb(limb *shared) {
+PRIVATE void kummer__f_secret_comb(limb *shared) {
     limb *const frame = shared - 25;
     size_t i0, i1;
-    /* scalars.py:35 secret_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 secret_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[22] = kummer__scalar_difference_32(shared + 6, shared + 12, kummer__const_700db85d24e8 + 0);
-    /* scalars.py:30 secret_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+    /* scalars.py:33 secret_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
     COPY_LIMBS(shared + 10, shared + 6, 4);
     COPY_LIMBS(shared + 14, kummer__const_af5570f5a181 + 0, 1);
     /* comb.py:41 secret_comb: return resized(odd, self._digit.length).set_bits(self.bits) */
@@ -2287,58 +2309,75 @@ static void kummer__f_secret_comb(limb *shared) {
  * in: x at 0
  * out: Fe at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_power_125_ones(limb *shared) {
+PRIVATE void kummer__f_power_125_ones(limb *shared) {
     limb *const frame = shared - 5;
     size_t i0;
-    /* spell.py:30 power_125_ones: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(frame + 2, shared + 0);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 2, frame + 2, shared + 0);
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(frame + 0, frame + 2);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(shared + 0, shared + 0);
     kummer__fe_square(shared + 0, shared + 0);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 2);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 2, shared + 0);
     i0 = 3u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(frame + 2, frame + 2);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 2, frame + 2, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 0, frame + 2);
     i0 = 3u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(frame + 0, frame + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(shared + 0, shared + 0);
     i0 = 8u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(shared + 0, shared + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 2);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 2, shared + 0);
     i0 = 23u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(frame + 2, frame + 2);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 2, frame + 2, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 0, frame + 2);
     i0 = 23u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(frame + 0, frame + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(shared + 0, shared + 0);
     i0 = 48u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(shared + 0, shared + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 2);
 }
 
@@ -2346,13 +2385,15 @@ static void kummer__f_power_125_ones(limb *shared) {
  * in: x at 0
  * out: Fe at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_invert(limb *shared) {
+PRIVATE void kummer__f_invert(limb *shared) {
     limb *const frame = shared - 2;
-    /* spell.py:30 invert: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+    /* powers.py:59 invert: result, tail = _run_of_ones(run)(x) if run > 1 else x, digits[run:] */
     COPY_LIMBS(frame + 0, shared + 0, 2);
     kummer__f_power_125_ones(frame + 0);
+    /* powers.py:23 invert: x = x * x */
     kummer__fe_square(frame + 0, frame + 0);
     kummer__fe_square(frame + 0, frame + 0);
+    /* powers.py:68 invert: result = result * odd[int(window, 2)] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
 }
 
@@ -2360,7 +2401,7 @@ static void kummer__f_invert(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48
  * out: Fe at 0, Fe at 16, Fe at 48
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_wrap(limb *shared) {
+PRIVATE void kummer__f_wrap(limb *shared) {
     limb *const frame = shared - 4;
     /* kummer.py:40 wrap: zt = z * t */
     kummer__fe_mul(frame + 2, shared + 4, shared + 6);
@@ -2380,7 +2421,7 @@ static void kummer__f_wrap(limb *shared) {
  * in: U0 at 0, U1 at 16, U2 at 32, U3 at 48
  * out: Bytes[48] at 16, Bit at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_encode(limb *shared) {
+PRIVATE void kummer__f_encode(limb *shared) {
     limb *const frame = shared - 10;
     /* kummer.py:23 is_identity: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
     kummer__fe_mul_small(frame + 0, shared + 0, LIMB(0x341));
@@ -2417,16 +2458,16 @@ static void kummer__f_encode(limb *shared) {
 }
 
 /* entry_core_dh_public, from exchange.py:81. */
-static void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
+PRIVATE void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb *const frame = shared - 20;
-    /* scalars.py:119 core_dh_public: return self._routines[name](**args) */
+    /* scalars.py:129 core_dh_public: return self._routines[name](**args) */
     COPY_BYTES(TO_LIMBS, frame, 112, FROM_BYTES, arg2, 0, 32);
     kummer__f_scalar_divide_32(frame + 14);
-    /* scalars.py:105 core_dh_public: return self.negate_if(k.bit(0), k) */
+    /* scalars.py:115 core_dh_public: return self.negate_if(k.bit(0), k) */
     frame[19] = kummer__bytes_bit_at_32(frame + 14, LIMB(0));
-    /* scalars.py:35 core_dh_public: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_dh_public: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[18] = kummer__scalar_difference_32(frame + 10, kummer__const_f2c85ed4c36d + 0, frame + 14);
-    /* scalars.py:96 core_dh_public: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 core_dh_public: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(frame + 14, frame + 10, frame + 14, frame[19]);
     /* exchange.py:83 core_dh_public: P = self.fixed_base.secret_comb(self._cleared(secret)[0]) */
     kummer__f_secret_comb(frame + 2);
@@ -2496,8 +2537,8 @@ static void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_dh_public(void) {
-    size_t used[2480 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_dh_public(void) {
+    size_t used[IF_OPTIMISED(2840, 5488) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -2506,7 +2547,7 @@ static void kummer__rt_clear_core_dh_public(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_dh_public(uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb frames[45] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) = kummer__rt_run_core_dh_public;
     void (*volatile clear)(void) = kummer__rt_clear_core_dh_public;
     run(frames + 45, arg0, arg1, arg2);
@@ -2515,7 +2556,7 @@ CLEARS_REGISTERS void kummer_core_dh_public(uint8_t arg0[48], uint8_t arg1[1], c
 }
 
 /* entry_core_dh_shared, from exchange.py:56. */
-static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
+PRIVATE void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
     limb *const frame = shared - 40;
     size_t i0;
     /* exchange.py:58 core_dh_shared: u, v, w = (peer[at : at + ELEMENT].to_fe() for at in range(0, len(peer), ELEMENT)) */
@@ -2525,14 +2566,14 @@ static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_
     kummer__fe_from_bytes_16(frame + 32, frame + 32);
     COPY_BYTES(TO_LIMBS, frame, 240, FROM_BYTES, arg3, 32, 16);
     kummer__fe_from_bytes_16(frame + 30, frame + 30);
-    /* scalars.py:119 exchange: return self._routines[name](**args) */
+    /* scalars.py:129 exchange: return self._routines[name](**args) */
     COPY_BYTES(TO_LIMBS, frame, 208, FROM_BYTES, arg2, 0, 32);
     kummer__f_scalar_divide_32(frame + 26);
-    /* scalars.py:105 exchange: return self.negate_if(k.bit(0), k) */
+    /* scalars.py:115 exchange: return self.negate_if(k.bit(0), k) */
     frame[37] = kummer__bytes_bit_at_32(frame + 26, LIMB(0));
-    /* scalars.py:35 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[36] = kummer__scalar_difference_32(frame + 22, kummer__const_f2c85ed4c36d + 0, frame + 26);
-    /* scalars.py:96 exchange: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 exchange: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(frame + 0, frame + 22, frame + 26, frame[37]);
     /* kummer.py:49 unwrap: return u * (v * w), v * w, u * w, u * v */
     kummer__fe_mul(frame + 28, frame + 32, frame + 30);
@@ -2679,8 +2720,8 @@ static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_dh_shared(void) {
-    size_t used[2496 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_dh_shared(void) {
+    size_t used[IF_OPTIMISED(2816, 4744) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -2689,7 +2730,7 @@ static void kummer__rt_clear_core_dh_shared(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_dh_shared(uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
     limb frames[40] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) = kummer__rt_run_core_dh_shared;
     void (*volatile clear)(void) = kummer__rt_clear_core_dh_shared;
     run(frames + 40, arg0, arg1, arg2, arg3);
@@ -2697,79 +2738,60 @@ CLEARS_REGISTERS void kummer_core_dh_shared(uint8_t arg0[48], uint8_t arg1[1], c
     WIPE(limb, frames);
 }
 
-/* scalar_fold_64, from scalars.py:76.
+/* scalar_settle_36, from scalars.py:85.
  * in: x at 0
- * out: Bytes[32] at 32
- * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_scalar_fold_64(limb *shared) {
-    limb *const frame = shared - 12;
-    size_t i0;
-    /* scalars.py:152 scalar_fold_64: state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor) */
-    COPY_LIMBS(frame + 0, shared + 0, 8);
-    COPY_BYTES(TO_LIMBS, frame, 64, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
-    COPY_BYTES(TO_LIMBS, frame, 68, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
-    /* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-    i0 = 7u;
-    do {
-        frame[10] = (limb)i0;
-        /* scalars.py:46 scalar_fold_64: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
-    } while (i0-- != 0u);
-    /* scalars.py:153 scalar_fold_64: low, overflow = state[rest : len(x)], state[len(x) :].bit(0) */
-    COPY_BYTES(TO_LIMBS, shared, 48, FROM_LIMBS, frame, 64, 4);
-    COPY_BYTES(TO_LIMBS, shared, 52, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
-    frame[11] = kummer__bytes_bit_at_4(shared + 6, LIMB(0));
-    COPY_LIMBS(shared + 4, frame + 4, 4);
-    /* scalars.py:35 scalar_fold_64: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-    frame[10] = kummer__scalar_difference_32(shared + 0, shared + 4, kummer__const_37ee66f71cc3 + 0);
-    /* scalars.py:154 scalar_fold_64: return select(overflow, difference(low, constant(256**width - residue, width))[0], low) */
-    kummer__bytes_select_32(frame + 6, shared + 0, shared + 4, frame[11]);
-    /* scalars.py:119 scalar_fold_64: return self._routines[name](**args) */
-    kummer__f_scalar_divide_32(frame + 6);
-    /* scalars.py:76 scalar_fold_64: return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide) */
-    COPY_LIMBS(shared + 4, frame + 6, 4);
-}
-
-/* scalar_multiply_16_32, from scalars.py:83.
- * in: a at 0, b at 16
  * out: Bytes[32] at 16
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_scalar_multiply_16_32(limb *shared) {
-    limb *const frame = shared - 15;
-    size_t i0;
-    /* scalars.py:58 scalar_multiply_16_32: return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b) */
-    COPY_LIMBS(frame + 0, kummer__const_66687aadf862 + 0, 4);
-    COPY_LIMBS(frame + 4, shared + 0, 2);
-    /* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-    i0 = 3u;
-    do {
-        frame[14] = (limb)i0;
-        /* scalars.py:46 scalar_multiply_16_32: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-        kummer__scalar_horner_48_32_at_0(frame + 0, shared + 2);
-    } while (i0-- != 0u);
-    /* scalars.py:30 scalar_multiply_16_32: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
-    COPY_LIMBS(frame + 6, frame + 0, 6);
-    COPY_LIMBS(frame + 12, kummer__const_374708fff771 + 0, 2);
-    /* scalars.py:119 scalar_multiply_16_32: return self._routines[name](**args) */
-    kummer__f_scalar_fold_64(frame + 6);
-    /* scalars.py:83 scalar_multiply_16_32: return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b) */
-    COPY_LIMBS(shared + 2, frame + 10, 4);
+PRIVATE void kummer__f_scalar_settle_36(limb *shared) {
+    limb *const frame = shared - 8;
+    /* scalars.py:168 scalar_settle_36: width, low = self._fold_width, folded[:-BLOCK] */
+    COPY_LIMBS(frame + 2, shared + 0, 4);
+    /* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
+    COPY_BYTES(TO_LIMBS, frame, 0, FROM_LIMBS, shared, 20, 16);
+    /* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
+    frame[7] = kummer__bytes_bit_at_16(frame + 0, LIMB(96));
+    /* scalars.py:46 scalar_settle_36: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    frame[6] = kummer__scalar_difference_32(shared + 2, frame + 2, kummer__const_37ee66f71cc3 + 0);
+    /* scalars.py:172 scalar_settle_36: return self.reduce(select(overflow, difference(low, multiple)[0], low)) */
+    kummer__bytes_select_32(frame + 2, shared + 2, frame + 2, frame[7]);
+    /* scalars.py:129 scalar_settle_36: return self._routines[name](**args) */
+    kummer__f_scalar_divide_32(frame + 2);
+    /* scalars.py:85 scalar_settle_36: return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x)) */
+    COPY_LIMBS(shared + 2, frame + 2, 4);
 }
 
 /* entry_core_key_scalar, from signatures.py:49. */
-static void kummer__rt_run_core_key_scalar(limb *shared, uint8_t arg0[32], const uint8_t arg1[32]) {
-    limb *const frame = shared - 6;
-    /* scalars.py:119 core_key_scalar: return self._routines[name](**args) */
-    COPY_LIMBS(frame + 0, kummer__const_e6525ba6cc63 + 0, 2);
-    COPY_BYTES(TO_LIMBS, frame, 16, FROM_BYTES, arg1, 0, 32);
-    kummer__f_scalar_multiply_16_32(frame + 0);
+PRIVATE void kummer__rt_run_core_key_scalar(limb *shared, uint8_t arg0[32], const uint8_t arg1[32]) {
+    limb *const frame = shared - 22;
+    /* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+    COPY_LIMBS(frame + 16, kummer__const_b48ee4998ca9 + 0, 6);
+    COPY_BYTES(TO_LIMBS, frame, 96, FROM_BYTES, arg1, 0, 32);
+    kummer__scalar_horner_48_32_at_0(frame + 16, frame + 12);
+    /* scalars.py:33 core_key_scalar: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+    COPY_LIMBS(frame + 0, frame + 16, 4);
+    COPY_BYTES(TO_LIMBS, frame, 32, FROM_LIMBS, frame, 160, 4);
+    COPY_BYTES(TO_LIMBS, frame, 36, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:40 core_key_scalar: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+    COPY_LIMBS(frame + 6, kummer__const_66687aadf862 + 0, 3);
+    COPY_BYTES(TO_LIMBS, frame, 72, FROM_LIMBS, kummer__const_66687aadf862, 24, 4);
+    COPY_BYTES(TO_LIMBS, frame, 76, FROM_LIMBS, frame, 0, 36);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    COPY_BYTES(TO_LIMBS, frame, 116, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+    kummer__scalar_horner_68_24_at_32(frame + 6, kummer__const_9d4429d606e8 + 0);
+    /* scalars.py:164 core_key_scalar: return state[length - width :] */
+    COPY_LIMBS(frame + 16, frame + 10, 4);
+    COPY_BYTES(TO_LIMBS, frame, 160, FROM_LIMBS, frame, 112, 4);
+    COPY_BYTES(TO_LIMBS, frame, 164, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:129 core_key_scalar: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 16);
     /* signatures.py:49 core_key_scalar: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 16, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 144, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_key_scalar(void) {
-    size_t used[2112 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_key_scalar(void) {
+    size_t used[IF_OPTIMISED(1872, 2632) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -2777,28 +2799,43 @@ static void kummer__rt_clear_core_key_scalar(void) {
  * void kummer_core_key_scalar(uint8_t out[32], const uint8_t wide[32])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_key_scalar(uint8_t arg0[32], const uint8_t arg1[32]) {
-    limb frames[31] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[22] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[32]) = kummer__rt_run_core_key_scalar;
     void (*volatile clear)(void) = kummer__rt_clear_core_key_scalar;
-    run(frames + 31, arg0, arg1);
+    run(frames + 22, arg0, arg1);
     clear();
     WIPE(limb, frames);
 }
 
 /* entry_core_nonce, from signatures.py:53. */
-static void kummer__rt_run_core_nonce(limb *shared, uint8_t arg0[32], const uint8_t arg1[64]) {
-    limb *const frame = shared - 8;
-    /* scalars.py:119 core_nonce: return self._routines[name](**args) */
+PRIVATE void kummer__rt_run_core_nonce(limb *shared, uint8_t arg0[32], const uint8_t arg1[64]) {
+    limb *const frame = shared - 17;
+    size_t i0;
+    /* scalars.py:40 core_nonce: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
     COPY_BYTES(TO_LIMBS, frame, 0, FROM_BYTES, arg1, 0, 64);
-    kummer__f_scalar_fold_64(frame + 0);
+    COPY_BYTES(TO_LIMBS, frame, 64, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    COPY_BYTES(TO_LIMBS, frame, 68, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+    i0 = 7u;
+    do {
+        frame[16] = (limb)i0;
+        /* scalars.py:58 core_nonce: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
+    } while (i0-- != 0u);
+    /* scalars.py:164 core_nonce: return state[length - width :] */
+    COPY_LIMBS(frame + 10, frame + 4, 4);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_LIMBS, frame, 64, 4);
+    COPY_BYTES(TO_LIMBS, frame, 116, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:129 core_nonce: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 10);
     /* signatures.py:53 core_nonce: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 32, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 96, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_nonce(void) {
-    size_t used[1712 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_nonce(void) {
+    size_t used[IF_OPTIMISED(1896, 2632) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -2806,11 +2843,11 @@ static void kummer__rt_clear_core_nonce(void) {
  * void kummer_core_nonce(uint8_t out[32], const uint8_t digest[64])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_nonce(uint8_t arg0[32], const uint8_t arg1[64]) {
-    limb frames[24] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[23] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[64]) = kummer__rt_run_core_nonce;
     void (*volatile clear)(void) = kummer__rt_clear_core_nonce;
-    run(frames + 24, arg0, arg1);
+    run(frames + 23, arg0, arg1);
     clear();
     WIPE(limb, frames);
 }
@@ -2819,7 +2856,7 @@ CLEARS_REGISTERS void kummer_core_nonce(uint8_t arg0[32], const uint8_t arg1[64]
  * in: P_Q at 0, P_R at 16, P_S at 32, P_T at 48, P_z at 64, P_w at 80, P_s at 96, P_t at 112
  * out: Fe at 0, Fe at 64, Fe at 80, Fe at 96, Bit at 112
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_normalize(limb *shared) {
+PRIVATE void kummer__f_normalize(limb *shared) {
     limb *const frame = shared - 2;
     /* projective.py:52 normalize: over_y = (P.z * P.w).inverse() */
     kummer__fe_mul(frame + 0, shared + 8, shared + 10);
@@ -2841,7 +2878,7 @@ static void kummer__f_normalize(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48
  * out: Bytes[32] at 32
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_compress(limb *shared) {
+PRIVATE void kummer__f_compress(limb *shared) {
     limb *const frame = shared - 5;
     /* compression.py:18 compress: w = 4 * ((q * t - r * s) * s - t * t) */
     kummer__fe_mul(frame + 2, shared + 0, shared + 6);
@@ -2867,14 +2904,14 @@ static void kummer__f_compress(limb *shared) {
 }
 
 /* entry_core_base, from signatures.py:57. */
-static void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
+PRIVATE void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb *const frame = shared - 18;
     /* signatures.py:45 core_base: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
     COPY_BYTES(TO_LIMBS, frame, 96, FROM_BYTES, arg2, 0, 32);
     frame[17] = kummer__bytes_bit_at_32(frame + 12, LIMB(0));
-    /* scalars.py:35 core_base: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_base: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[16] = kummer__scalar_difference_32(frame + 8, kummer__const_f2c85ed4c36d + 0, frame + 12);
-    /* scalars.py:96 core_base: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 core_base: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(frame + 12, frame + 8, frame + 12, frame[17]);
     /* signatures.py:45 core_base: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
     kummer__f_secret_comb(frame + 0);
@@ -2900,8 +2937,8 @@ static void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_base(void) {
-    size_t used[2096 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_base(void) {
+    size_t used[IF_OPTIMISED(2456, 4776) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -2910,7 +2947,7 @@ static void kummer__rt_clear_core_base(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_base(uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb frames[45] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) = kummer__rt_run_core_base;
     void (*volatile clear)(void) = kummer__rt_clear_core_base;
     run(frames + 45, arg0, arg1, arg2);
@@ -2919,26 +2956,52 @@ CLEARS_REGISTERS void kummer_core_base(uint8_t arg0[32], uint8_t arg1[1], const 
 }
 
 /* entry_core_response, from signatures.py:62. */
-static void kummer__rt_run_core_response(limb *shared, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
-    limb *const frame = shared - 14;
-    /* scalars.py:119 core_response: return self._routines[name](**args) */
-    COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg2, 0, 16);
-    COPY_BYTES(TO_LIMBS, frame, 64, FROM_BYTES, arg3, 0, 32);
-    kummer__f_scalar_multiply_16_32(frame + 6);
-    /* scalars.py:35 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-    COPY_BYTES(TO_LIMBS, frame, 32, FROM_BYTES, arg1, 0, 32);
-    frame[13] = kummer__scalar_difference_32(frame + 0, frame + 4, frame + 8);
-    frame[12] = kummer__scalar_difference_32(frame + 8, frame + 8, kummer__const_f2c85ed4c36d + 0);
-    frame[12] = kummer__scalar_difference_32(frame + 8, frame + 4, frame + 8);
-    /* scalars.py:90 core_response: return resized(select(negative, lifted, direct), self.length) */
-    kummer__bytes_select_32(frame + 8, frame + 8, frame + 0, frame[13]);
+PRIVATE void kummer__rt_run_core_response(limb *shared, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
+    limb *const frame = shared - 18;
+    size_t i0;
+    /* scalars.py:70 core_response: return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b)) */
+    COPY_LIMBS(frame + 10, kummer__const_66687aadf862 + 0, 4);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_BYTES, arg2, 0, 16);
+    /* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+    COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg3, 0, 32);
+    i0 = 3u;
+    do {
+        frame[16] = (limb)i0;
+        /* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_48_32_at_0(frame + 10, frame + 6);
+    } while (i0-- != 0u);
+    /* scalars.py:40 core_response: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+    COPY_LIMBS(frame + 0, kummer__const_374708fff771 + 0, 2);
+    COPY_LIMBS(frame + 2, frame + 10, 6);
+    COPY_BYTES(TO_LIMBS, frame, 64, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    COPY_BYTES(TO_LIMBS, frame, 68, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+    i0 = 3u;
+    do {
+        frame[16] = (limb)i0;
+        /* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
+    } while (i0-- != 0u);
+    /* scalars.py:164 core_response: return state[length - width :] */
+    COPY_LIMBS(frame + 10, frame + 4, 4);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_LIMBS, frame, 64, 4);
+    COPY_BYTES(TO_LIMBS, frame, 116, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:129 core_response: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 10);
+    /* scalars.py:46 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    COPY_BYTES(TO_LIMBS, frame, 64, FROM_BYTES, arg1, 0, 32);
+    frame[17] = kummer__scalar_difference_32(frame + 4, frame + 8, frame + 12);
+    frame[16] = kummer__scalar_difference_32(frame + 12, frame + 12, kummer__const_f2c85ed4c36d + 0);
+    frame[16] = kummer__scalar_difference_32(frame + 12, frame + 8, frame + 12);
+    /* scalars.py:100 core_response: return resized(select(negative, lifted, direct), self.length) */
+    kummer__bytes_select_32(frame + 12, frame + 12, frame + 4, frame[17]);
     /* signatures.py:62 core_response: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 64, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 96, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_response(void) {
-    size_t used[2112 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_response(void) {
+    size_t used[IF_OPTIMISED(1904, 2752) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -2946,11 +3009,11 @@ static void kummer__rt_clear_core_response(void) {
  * void kummer_core_response(uint8_t out[32], const uint8_t r[32], const uint8_t h[16], const uint8_t d[32])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_response(uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
-    limb frames[33] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[24] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) = kummer__rt_run_core_response;
     void (*volatile clear)(void) = kummer__rt_clear_core_response;
-    run(frames + 33, arg0, arg1, arg2, arg3);
+    run(frames + 24, arg0, arg1, arg2, arg3);
     clear();
     WIPE(limb, frames);
 }
@@ -2959,7 +3022,7 @@ CLEARS_REGISTERS void kummer_core_response(uint8_t arg0[32], const uint8_t arg1[
  * in: top at 0, bottom at 16, low_bit at 32
  * out: Fe at 0, Fe at 16, Bit at 32
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_root_and_inverse(limb *shared) {
+PRIVATE void kummer__f_root_and_inverse(limb *shared) {
     limb *const frame = shared - 5;
     /* compression.py:35 root_and_inverse: z = self.inverse_root(top * bottom) */
     kummer__fe_mul(frame + 2, shared + 0, shared + 2);
@@ -2987,7 +3050,7 @@ static void kummer__f_root_and_inverse(limb *shared) {
  * in: P0 at 32, P1 at 48, P2 at 64, P3 at 80, U0 at 96, U1 at 112, U2 at 128, U3 at 144
  * out: Fe at 0, Fe at 16, Fe at 96, Fe at 112, Fe at 128, Fe at 144
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_chord(limb *shared) {
+PRIVATE void kummer__f_chord(limb *shared) {
     limb *const frame = shared - 2;
     /* jacobian.py:77 chord: x, y, z, fourth = self.general(H(*U)) */
     kummer__fe_hadamard(shared + 12);
@@ -3067,19 +3130,19 @@ static void kummer__f_chord(limb *shared) {
 }
 
 /* entry_core_commitment, from signatures.py:66. */
-static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
+PRIVATE void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
     limb *const frame = shared - 63;
     size_t i0, i1;
     /* signatures.py:45 core_commitment: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
     COPY_BYTES(TO_LIMBS, frame, 432, FROM_BYTES, arg3, 0, 32);
     frame[61] = kummer__bytes_bit_at_32(frame + 54, LIMB(0));
-    /* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[58] = kummer__scalar_difference_32(frame + 50, kummer__const_f2c85ed4c36d + 0, frame + 54);
-    /* scalars.py:96 core_commitment: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 core_commitment: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(frame + 50, frame + 50, frame + 54, frame[61]);
-    /* scalars.py:35 public_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 public_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[58] = kummer__scalar_difference_32(frame + 44, frame + 50, kummer__const_700db85d24e8 + 0);
-    /* scalars.py:30 public_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+    /* scalars.py:33 public_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
     COPY_LIMBS(frame + 48, frame + 44, 4);
     COPY_LIMBS(frame + 52, kummer__const_af5570f5a181 + 0, 1);
     /* comb.py:41 public_comb: return resized(odd, self._digit.length).set_bits(self.bits) */
@@ -3659,7 +3722,7 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
     frame[58] = kummer__bit_or(frame[59], frame[58]);
     /* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
     kummer__f_compress(frame + 34);
-    /* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[59] = kummer__scalar_difference_32(frame + 54, frame + 54, kummer__const_f2c85ed4c36d + 0);
     /* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
     frame[58] = kummer__bit_xor(frame[58], LIMB(1));
@@ -3672,8 +3735,8 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_commitment(void) {
-    size_t used[2128 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_commitment(void) {
+    size_t used[IF_OPTIMISED(2648, 7056) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -3682,7 +3745,7 @@ static void kummer__rt_clear_core_commitment(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_commitment(uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
     limb frames[65] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) = kummer__rt_run_core_commitment;
     void (*volatile clear)(void) = kummer__rt_clear_core_commitment;
     run(frames + 65, arg0, arg1, arg2, arg3, arg4, arg5);
@@ -4271,6 +4334,17 @@ static const limb kummer__const_6350979d48a0[4] = {
     0xFFFFFFCEu, 0xFFFFFFFFu, 0xFFFFFFFFu, 0x7FFFFFFFu,
 };
 
+/* 0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 */
+static const limb kummer__const_b48ee4998ca9[12] = {
+    0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
+    0x00000000u, 0x00000000u, 0x00000000u, 0x00000010u,
+};
+
+/* 0x0 */
+static const limb kummer__const_3addfb141cd7[7] = {
+    0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
+};
+
 /* 0x0 */
 static const limb kummer__const_df3f619804a9[1] = {
     0x00000000u,
@@ -4284,11 +4358,6 @@ static const limb kummer__const_9d4429d606e8[6] = {
 /* 0x0 */
 static const limb kummer__const_66687aadf862[8] = {
     0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
-};
-
-/* 0x10 */
-static const limb kummer__const_e6525ba6cc63[4] = {
-    0x00000010u, 0x00000000u, 0x00000000u, 0x00000000u,
 };
 
 /* 0x7ffffffffffffffffffffffffffffffe */
@@ -4386,7 +4455,7 @@ static const limb kummer__const_86d5b9ada36e[4] = {
  * in: Bytes[32] at p2, < 2^256
  * out: Bytes[32] at p0, < 2^256
  * out: Bit in the result, <= 1 */
-static limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3;
     size_t i0, i1, i2, i3;
     t0 = LIMB(0);
@@ -4431,7 +4500,7 @@ static limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p
  * in: Bytes[32] at p1, < 2^256
  * in: Bytes[32] at p2, < 2^256
  * out: Bytes[32] at p0, < 2^256 */
-static void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, limb v0) {
+PRIVATE void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, limb v0) {
     limb t0, t1, t2;
     size_t i0, i1, i2, i3;
     t0 = opaque(v0);
@@ -4456,20 +4525,38 @@ static void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, li
 /* a / 2, rounded down, in place
  * in: Bytes[32] at p0, < 2^256
  * out: Bytes[32] at p0, < 2^256 */
-static void kummer__scalar_halve_32(limb *p0) {
+PRIVATE void kummer__scalar_halve_32(limb *p0) {
     size_t i0, i1;
     limb t0, t1, t2;
     i0 = 0;
     i0 = i0 + 8u;
     t0 = LIMB(0);
-    i1 = 7u;
+    i1 = 1u;
     do {
-        i0 = i0 - 1u;
+        i0 = i0 - 4u;
         t1 = t0 << 31;
-        t2 = p0[i0 + 0];
+        t2 = p0[i0 + 3];
         t0 = opaque(t2);
         t2 = t0 >> 1;
         t1 = t1 | t2;
+        p0[i0 + 3] = t1;
+        t2 = t0 << 31;
+        t1 = p0[i0 + 2];
+        t0 = opaque(t1);
+        t1 = t0 >> 1;
+        t1 = t2 | t1;
+        p0[i0 + 2] = t1;
+        t2 = t0 << 31;
+        t1 = p0[i0 + 1];
+        t0 = opaque(t1);
+        t1 = t0 >> 1;
+        t1 = t2 | t1;
+        p0[i0 + 1] = t1;
+        t2 = t0 << 31;
+        t1 = p0[i0 + 0];
+        t0 = opaque(t1);
+        t1 = t0 >> 1;
+        t1 = t2 | t1;
         p0[i0 + 0] = t1;
     } while (i1-- != 0u);
 }
@@ -4478,7 +4565,7 @@ static void kummer__scalar_halve_32(limb *p0) {
  * in: Fe at p1, < 2^128
  * in: Fe at p2, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11, t12, t13, t14;
     wide w0;
     /* product */
@@ -4621,44 +4708,45 @@ static void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
     t13 = ((t2 & t2) | ((t2 ^ t2) & ~t8)) >> 31;
     t9 = t6 + t6 + t13;
     t10 = t2 & LIMB(0x7FFFFFFF);
-    w0 = (wide)t14 * LIMB(2);
-    t11 = (limb)w0;
-    t0 = (limb)(w0 >> 32);
-    t1 = t11 + t9;
-    t8 = ((t11 & t9) | ((t11 ^ t9) & ~t1)) >> 31;
-    t6 = t0 + t8;
-    t13 = t1 + t5;
-    t2 = ((t1 & t5) | ((t1 ^ t5) & ~t13)) >> 31;
-    t14 = t6 + t2;
-    p0[0] = t13;
-    w0 = (wide)t4 * LIMB(2);
+    t11 = LIMB(2);
+    w0 = (wide)t14 * t11;
+    t0 = (limb)w0;
+    t1 = (limb)(w0 >> 32);
+    t8 = t0 + t9;
+    t6 = ((t0 & t9) | ((t0 ^ t9) & ~t8)) >> 31;
+    t13 = t1 + t6;
+    t2 = t8 + t5;
+    t14 = ((t8 & t5) | ((t8 ^ t5) & ~t2)) >> 31;
+    t0 = t13 + t14;
+    p0[0] = t2;
+    w0 = (wide)t4 * t11;
     t9 = (limb)w0;
-    t11 = (limb)(w0 >> 32);
-    t0 = t9 + t14;
-    t8 = ((t9 & t14) | ((t9 ^ t14) & ~t0)) >> 31;
-    t1 = t11 + t8;
-    t5 = t0 + t12;
-    t2 = ((t0 & t12) | ((t0 ^ t12) & ~t5)) >> 31;
-    t6 = t1 + t2;
-    p0[1] = t5;
-    w0 = (wide)t3 * LIMB(2);
-    t13 = (limb)w0;
-    t4 = (limb)(w0 >> 32);
-    t9 = t13 + t6;
-    t14 = ((t13 & t6) | ((t13 ^ t6) & ~t9)) >> 31;
-    t8 = t4 + t14;
-    t11 = t9 + t7;
-    t0 = ((t9 & t7) | ((t9 ^ t7) & ~t11)) >> 31;
-    t12 = t8 + t0;
-    p0[2] = t11;
-    t1 = t12 + t10;
-    p0[3] = t1;
+    t1 = (limb)(w0 >> 32);
+    t6 = t9 + t0;
+    t5 = ((t9 & t0) | ((t9 ^ t0) & ~t6)) >> 31;
+    t8 = t1 + t5;
+    t13 = t6 + t12;
+    t14 = ((t6 & t12) | ((t6 ^ t12) & ~t13)) >> 31;
+    t2 = t8 + t14;
+    p0[1] = t13;
+    w0 = (wide)t3 * t11;
+    t4 = (limb)w0;
+    t0 = (limb)(w0 >> 32);
+    t9 = t4 + t2;
+    t1 = ((t4 & t2) | ((t4 ^ t2) & ~t9)) >> 31;
+    t5 = t0 + t1;
+    t6 = t9 + t7;
+    t12 = ((t9 & t7) | ((t9 ^ t7) & ~t6)) >> 31;
+    t8 = t5 + t12;
+    p0[2] = t6;
+    t14 = t8 + t10;
+    p0[3] = t14;
 }
 
 /* a * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_square(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_square(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11;
     wide w0;
     /* product */
@@ -4775,45 +4863,46 @@ static void kummer__fe_square(limb *p0, const limb *p1) {
     t11 = ((t0 & t0) | ((t0 ^ t0) & ~t5)) >> 31;
     t6 = t8 + t8 + t11;
     t7 = t0 & LIMB(0x7FFFFFFF);
-    w0 = (wide)t2 * LIMB(2);
-    t5 = (limb)w0;
-    t8 = (limb)(w0 >> 32);
-    t11 = t5 + t6;
-    t0 = ((t5 & t6) | ((t5 ^ t6) & ~t11)) >> 31;
-    t2 = t8 + t0;
-    t5 = t11 + t3;
-    t6 = ((t11 & t3) | ((t11 ^ t3) & ~t5)) >> 31;
-    t0 = t2 + t6;
-    p0[0] = t5;
-    w0 = (wide)t10 * LIMB(2);
+    t5 = LIMB(2);
+    w0 = (wide)t2 * t5;
     t8 = (limb)w0;
+    t11 = (limb)(w0 >> 32);
+    t0 = t8 + t6;
+    t2 = ((t8 & t6) | ((t8 ^ t6) & ~t0)) >> 31;
+    t6 = t11 + t2;
+    t8 = t0 + t3;
+    t2 = ((t0 & t3) | ((t0 ^ t3) & ~t8)) >> 31;
+    t11 = t6 + t2;
+    p0[0] = t8;
+    w0 = (wide)t10 * t5;
+    t0 = (limb)w0;
     t3 = (limb)(w0 >> 32);
+    t2 = t0 + t11;
+    t6 = ((t0 & t11) | ((t0 ^ t11) & ~t2)) >> 31;
+    t8 = t3 + t6;
+    t10 = t2 + t9;
+    t0 = ((t2 & t9) | ((t2 ^ t9) & ~t10)) >> 31;
     t11 = t8 + t0;
-    t2 = ((t8 & t0) | ((t8 ^ t0) & ~t11)) >> 31;
-    t6 = t3 + t2;
-    t5 = t11 + t9;
-    t10 = ((t11 & t9) | ((t11 ^ t9) & ~t5)) >> 31;
-    t0 = t6 + t10;
-    p0[1] = t5;
-    w0 = (wide)t4 * LIMB(2);
-    t8 = (limb)w0;
-    t2 = (limb)(w0 >> 32);
-    t3 = t8 + t0;
-    t9 = ((t8 & t0) | ((t8 ^ t0) & ~t3)) >> 31;
-    t11 = t2 + t9;
-    t6 = t3 + t1;
-    t10 = ((t3 & t1) | ((t3 ^ t1) & ~t6)) >> 31;
-    t5 = t11 + t10;
-    p0[2] = t6;
-    t4 = t5 + t7;
-    p0[3] = t4;
+    p0[1] = t10;
+    w0 = (wide)t4 * t5;
+    t3 = (limb)w0;
+    t6 = (limb)(w0 >> 32);
+    t2 = t3 + t11;
+    t9 = ((t3 & t11) | ((t3 ^ t11) & ~t2)) >> 31;
+    t0 = t6 + t9;
+    t8 = t2 + t1;
+    t10 = ((t2 & t1) | ((t2 ^ t1) & ~t8)) >> 31;
+    t4 = t0 + t10;
+    p0[2] = t8;
+    t5 = t4 + t7;
+    p0[3] = t5;
 }
 
 /* a - b
  * in: Fe at p1, < 2^128
  * in: Fe at p2, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3, t4, t5;
     t0 = p1[3];
     t1 = t0 + LIMB(0x7FFFFFFE);
@@ -4863,7 +4952,7 @@ static void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
  * in: Fe at p1, < 2^128
  * in: Fe at p2, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3, t4, t5;
     t0 = p1[3];
     t1 = p2[3];
@@ -4904,7 +4993,7 @@ static void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
  * in: Bytes[40] at p0, < 2^320
  * in: Bit in v0, <= 1
  * out: Bytes[40] at p0, < 2^320 */
-static void kummer__bytes_with_bit_40_at_252(limb *p0, limb v0) {
+PRIVATE void kummer__bytes_with_bit_40_at_252(limb *p0, limb v0) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = p0[7];
@@ -4919,7 +5008,7 @@ static void kummer__bytes_with_bit_40_at_252(limb *p0, limb v0) {
  * in: Small in v0, <= 6
  * in: Small in v1, <= 5
  * out: Bytes[1] at p0, <= 255 */
-static void kummer__table_digit_6_7_6(limb *p0, const limb *p1, limb v0, limb v1) {
+PRIVATE void kummer__table_digit_6_7_6(limb *p0, const limb *p1, limb v0, limb v1) {
     limb t0, t1, t2, t3, t4;
     wide w0;
     size_t i0;
@@ -5022,7 +5111,7 @@ static void kummer__table_digit_6_7_6(limb *p0, const limb *p1, limb v0, limb v1
  * out: Fe at p0 + 16, <= 2^127 - 2
  * out: Fe at p0 + 32, <= 2^127 - 2
  * out: Fe at p0 + 48, <= 2^127 - 2 */
-static void kummer__table_5322d146_scan(limb *p0, const limb *p1, limb v0) {
+PRIVATE void kummer__table_5322d146_scan(limb *p0, const limb *p1, limb v0) {
     limb t0, t1, t2, t3, t4, t5, t6, t7;
     wide w0;
     size_t i0, i1, i2, i3;
@@ -5141,7 +5230,7 @@ static void kummer__table_5322d146_scan(limb *p0, const limb *p1, limb v0) {
  * in: Bytes[1] at p0, <= 255
  * in: Small in v0, <= 7
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_1(const limb *p0, limb v0) {
+PRIVATE limb kummer__bytes_bit_at_1(const limb *p0, limb v0) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = p0[0];
@@ -5152,7 +5241,7 @@ static limb kummer__bytes_bit_at_1(const limb *p0, limb v0) {
 /* -a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_negate(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_negate(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4;
     t0 = p1[3];
     t1 = LIMB(0x7FFFFFFE) - t0;
@@ -5190,7 +5279,7 @@ static void kummer__fe_negate(limb *p0, const limb *p1) {
  * in: Fe at p1, < 2^128
  * in: Fe at p2, < 2^128
  * out: Fe at p0, < 2^128 */
-static void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0) {
+PRIVATE void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0) {
     limb t0, t1, t2;
     t0 = opaque(v0);
     t0 = LIMB(0) - t0;
@@ -5224,7 +5313,7 @@ static void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0)
  * in: Fe at p1, < 2^128
  * in: Small in v0, <= 65535
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
+PRIVATE void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = opaque(v0);
@@ -5267,44 +5356,49 @@ static void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
 /* a, fully reduced
  * in: Fe at p1, < 2^128
  * out: Bytes[16] at p0, <= 2^127 - 2 */
-static void kummer__fe_canonical(limb *p0, const limb *p1) {
-    limb t0, t1, t2, t3, t4, t5, t6;
-    t0 = p1[0];
-    t1 = p1[1];
-    t2 = p1[2];
-    t3 = p1[3];
-    t4 = opaque(t3 >> 31);
-    t4 = t4 + LIMB(1);
-    t5 = t0 + t4;
-    t4 = ((t0 & t4) | ((t0 ^ t4) & ~t5)) >> 31;
-    t5 = t1 + LIMB(0) + t4;
-    t4 = ((t1 & LIMB(0)) | ((t1 ^ LIMB(0)) & ~t5)) >> 31;
-    t5 = t2 + LIMB(0) + t4;
-    t4 = ((t2 & LIMB(0)) | ((t2 ^ LIMB(0)) & ~t5)) >> 31;
-    t5 = t3 + LIMB(0) + t4;
-    t4 = ((t3 & LIMB(0)) | ((t3 ^ LIMB(0)) & ~t5)) >> 31;
-    t4 = opaque(t4);
-    t6 = t5 + t5;
-    t5 = ((t5 & t5) | ((t5 ^ t5) & ~t6)) >> 31;
-    t6 = t4 + t4 + t5;
-    t4 = t0 + t6;
-    t5 = ((t0 & t6) | ((t0 ^ t6) & ~t4)) >> 31;
-    p0[0] = t4;
-    t0 = t1 + LIMB(0) + t5;
-    t6 = ((t1 & LIMB(0)) | ((t1 ^ LIMB(0)) & ~t0)) >> 31;
-    p0[1] = t0;
-    t4 = t2 + LIMB(0) + t6;
-    t5 = ((t2 & LIMB(0)) | ((t2 ^ LIMB(0)) & ~t4)) >> 31;
-    p0[2] = t4;
-    t1 = t3 + LIMB(0) + t5;
-    t0 = t1 & LIMB(0x7FFFFFFF);
-    p0[3] = t0;
+PRIVATE void kummer__fe_canonical(limb *p0, const limb *p1) {
+    limb t0, t1, t2, t3, t4, t5;
+    t0 = p1[3];
+    t1 = opaque(t0 >> 31);
+    t0 = t0 & LIMB(0x7FFFFFFF);
+    t2 = p1[0];
+    t3 = t2 + t1;
+    t1 = ((t2 & t1) | ((t2 ^ t1) & ~t3)) >> 31;
+    t2 = p1[1];
+    t1 = t2 + LIMB(0) + t1;
+    t2 = ((t2 & LIMB(0)) | ((t2 ^ LIMB(0)) & ~t1)) >> 31;
+    t4 = p1[2];
+    t2 = t4 + LIMB(0) + t2;
+    t4 = ((t4 & LIMB(0)) | ((t4 ^ LIMB(0)) & ~t2)) >> 31;
+    t0 = t0 + LIMB(0) + t4;
+    t4 = t3 - LIMB(0xFFFFFFFF);
+    t3 = ((~t3 & LIMB(0xFFFFFFFF)) | (~(t3 ^ LIMB(0xFFFFFFFF)) & t4)) >> 31;
+    t3 = t1 - LIMB(0xFFFFFFFF) - t3;
+    t1 = ((~t1 & LIMB(0xFFFFFFFF)) | (~(t1 ^ LIMB(0xFFFFFFFF)) & t3)) >> 31;
+    t1 = t2 - LIMB(0xFFFFFFFF) - t1;
+    t2 = ((~t2 & LIMB(0xFFFFFFFF)) | (~(t2 ^ LIMB(0xFFFFFFFF)) & t1)) >> 31;
+    t2 = t0 - LIMB(0x7FFFFFFF) - t2;
+    t0 = ((~t0 & LIMB(0x7FFFFFFF)) | (~(t0 ^ LIMB(0x7FFFFFFF)) & t2)) >> 31;
+    t0 = opaque(t0);
+    t0 = 0 - t0;
+    t5 = t4 + t0;
+    t4 = ((t4 & t0) | ((t4 ^ t0) & ~t5)) >> 31;
+    p0[0] = t5;
+    t5 = t3 + t0 + t4;
+    t4 = ((t3 & t0) | ((t3 ^ t0) & ~t5)) >> 31;
+    p0[1] = t5;
+    t3 = t1 + t0 + t4;
+    t5 = ((t1 & t0) | ((t1 ^ t0) & ~t3)) >> 31;
+    p0[2] = t3;
+    t4 = t0 & LIMB(0x7FFFFFFF);
+    t1 = t2 + t4 + t5;
+    p0[3] = t1;
 }
 
 /* whether every byte is 0
  * in: Bytes[16] at p0, < 2^128
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_is_zero_16(const limb *p0) {
+PRIVATE limb kummer__bytes_is_zero_16(const limb *p0) {
     limb t0, t1;
     size_t i0, i1;
     t0 = LIMB(0);
@@ -5326,7 +5420,7 @@ static limb kummer__bytes_is_zero_16(const limb *p0) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_and(limb v0, limb v1) {
+PRIVATE limb kummer__bit_and(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -5338,7 +5432,7 @@ static limb kummer__bit_and(limb v0, limb v1) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_or(limb v0, limb v1) {
+PRIVATE limb kummer__bit_or(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -5350,7 +5444,7 @@ static limb kummer__bit_or(limb v0, limb v1) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_xor(limb v0, limb v1) {
+PRIVATE limb kummer__bit_xor(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -5362,7 +5456,7 @@ static limb kummer__bit_xor(limb v0, limb v1) {
  * in: Bytes[32] at p0, < 2^256
  * in: Small in v0, <= 255
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
+PRIVATE limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
     limb t0, t1;
     size_t i0;
     t0 = opaque(v0);
@@ -5378,7 +5472,7 @@ static limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
 /* 16 bytes as an element
  * in: Bytes[16] at p1, < 2^128
  * out: Fe at p0, < 2^128 */
-static void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
     size_t i0, i1, i2;
     limb t0;
     i0 = 0;
@@ -5395,7 +5489,7 @@ static void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
 /* 833 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_833(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_833(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -5438,7 +5532,7 @@ static void kummer__fe_times_833(limb *p0, const limb *p1) {
 /* 2499 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_2499(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_2499(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -5481,7 +5575,7 @@ static void kummer__fe_times_2499(limb *p0, const limb *p1) {
 /* 1617 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_1617(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_1617(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -5524,7 +5618,7 @@ static void kummer__fe_times_1617(limb *p0, const limb *p1) {
 /* 561 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_561(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_561(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -5567,7 +5661,7 @@ static void kummer__fe_times_561(limb *p0, const limb *p1) {
 /* 114 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_114(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_114(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -5610,7 +5704,7 @@ static void kummer__fe_times_114(limb *p0, const limb *p1) {
 /* 57 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_57(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_57(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -5653,7 +5747,7 @@ static void kummer__fe_times_57(limb *p0, const limb *p1) {
 /* 66 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_66(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_66(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -5696,7 +5790,7 @@ static void kummer__fe_times_66(limb *p0, const limb *p1) {
 /* 418 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_418(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_418(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -5736,11 +5830,84 @@ static void kummer__fe_times_418(limb *p0, const limb *p1) {
     p0[3] = t5;
 }
 
+/* the bit at a public position
+ * in: Bytes[16] at p0, < 2^128
+ * in: Small in v0, <= 127
+ * out: Bit in the result, <= 1 */
+PRIVATE limb kummer__bytes_bit_at_16(const limb *p0, limb v0) {
+    limb t0, t1;
+    size_t i0;
+    t0 = opaque(v0);
+    t1 = t0 >> 5;
+    t1 = t1 << 2;
+    i0 = 0;
+    i0 = i0 + (size_t)t1 / sizeof(limb);
+    t1 = p0[i0 + 0];
+    t0 = opaque(t1 >> (t0 & 31) & 1);
+    return t0;
+}
+
+/* moves a up, and adds its old top digit times b, in place
+ * in: Bytes[48] at p0, < 2^384
+ * in: Bytes[32] at p1, < 2^256
+ * out: Bytes[48] at p0, < 2^384 */
+PRIVATE void kummer__scalar_horner_48_32_at_0(limb *p0, const limb *p1) {
+    limb t0, t1, t2, t3, t4, t5;
+    size_t i0, i1, i2;
+    wide w0;
+    /* take the digit */
+    t0 = p0[11];
+    /* move the rest up */
+    i0 = 0;
+    i0 = i0 + 11u;
+    i1 = 0;
+    i2 = 10u;
+    do {
+        i0 = i0 - 1u;
+        t1 = p0[i0 + 0];
+        p0[i0 + 1] = t1;
+    } while (i2-- != 0u);
+    p0[i0 + 0] = LIMB(0);
+    t1 = LIMB(0);
+    /* add the product */
+    i0 = i0 + 0u;
+    i2 = 7u;
+    do {
+        t2 = p1[i1 + 0];
+        t3 = p0[i0 + 0];
+        w0 = (wide)t2 * t0;
+        t2 = (limb)w0;
+        t4 = (limb)(w0 >> 32);
+        t5 = t2 + t3;
+        t2 = ((t2 & t3) | ((t2 ^ t3) & ~t5)) >> 31;
+        t3 = t4 + t2;
+        t2 = t5 + t1;
+        t4 = ((t5 & t1) | ((t5 ^ t1) & ~t2)) >> 31;
+        t5 = t3 + t4;
+        p0[i0 + 0] = t2;
+        t1 = opaque(t5);
+        i1 = i1 + 1u;
+        i0 = i0 + 1u;
+    } while (i2-- != 0u);
+    /* carry to the top */
+    i1 = 3u;
+    do {
+        t3 = p0[i0 + 0];
+        t4 = t3 + t1;
+        t2 = ((t3 & t1) | ((t3 ^ t1) & ~t4)) >> 31;
+        p0[i0 + 0] = t4;
+        t5 = opaque(t2);
+        t0 = LIMB(0) + LIMB(0) + t5;
+        t1 = opaque(t0);
+        i0 = i0 + 1u;
+    } while (i1-- != 0u);
+}
+
 /* moves a up, and adds its old top digit times b, in place
  * in: Bytes[68] at p0, < 2^544
  * in: Bytes[24] at p1, < 2^192
  * out: Bytes[68] at p0, < 2^544 */
-static void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
+PRIVATE void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5, t6, t7, t8;
     size_t i0, i1, i2;
     wide w0;
@@ -5809,96 +5976,11 @@ static void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
     } while (i1-- != 0u);
 }
 
-/* the bit at a public position
- * in: Bytes[4] at p0, < 2^32
- * in: Small in v0, <= 31
- * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_4(const limb *p0, limb v0) {
-    limb t0, t1;
-    t0 = opaque(v0);
-    t1 = p0[0];
-    t0 = opaque(t1 >> (t0 & 31) & 1);
-    return t0;
-}
-
-/* moves a up, and adds its old top digit times b, in place
- * in: Bytes[48] at p0, < 2^384
- * in: Bytes[32] at p1, < 2^256
- * out: Bytes[48] at p0, < 2^384 */
-static void kummer__scalar_horner_48_32_at_0(limb *p0, const limb *p1) {
-    limb t0, t1, t2, t3, t4, t5;
-    size_t i0, i1, i2;
-    wide w0;
-    /* take the digit */
-    t0 = p0[11];
-    /* move the rest up */
-    i0 = 0;
-    i0 = i0 + 11u;
-    i1 = 0;
-    i2 = 10u;
-    do {
-        i0 = i0 - 1u;
-        t1 = p0[i0 + 0];
-        p0[i0 + 1] = t1;
-    } while (i2-- != 0u);
-    p0[i0 + 0] = LIMB(0);
-    t1 = LIMB(0);
-    /* add the product */
-    i0 = i0 + 0u;
-    i2 = 7u;
-    do {
-        t2 = p1[i1 + 0];
-        t3 = p0[i0 + 0];
-        w0 = (wide)t2 * t0;
-        t2 = (limb)w0;
-        t4 = (limb)(w0 >> 32);
-        t5 = t2 + t3;
-        t2 = ((t2 & t3) | ((t2 ^ t3) & ~t5)) >> 31;
-        t3 = t4 + t2;
-        t2 = t5 + t1;
-        t4 = ((t5 & t1) | ((t5 ^ t1) & ~t2)) >> 31;
-        t5 = t3 + t4;
-        p0[i0 + 0] = t2;
-        t1 = opaque(t5);
-        i1 = i1 + 1u;
-        i0 = i0 + 1u;
-    } while (i2-- != 0u);
-    /* carry to the top */
-    i1 = 3u;
-    do {
-        t3 = p0[i0 + 0];
-        t4 = t3 + t1;
-        t2 = ((t3 & t1) | ((t3 ^ t1) & ~t4)) >> 31;
-        p0[i0 + 0] = t4;
-        t5 = opaque(t2);
-        t0 = LIMB(0) + LIMB(0) + t5;
-        t1 = opaque(t0);
-        i0 = i0 + 1u;
-    } while (i1-- != 0u);
-}
-
-/* the bit at a public position
- * in: Bytes[16] at p0, < 2^128
- * in: Small in v0, <= 127
- * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_16(const limb *p0, limb v0) {
-    limb t0, t1;
-    size_t i0;
-    t0 = opaque(v0);
-    t1 = t0 >> 5;
-    t1 = t1 << 2;
-    i0 = 0;
-    i0 = i0 + (size_t)t1 / sizeof(limb);
-    t1 = p0[i0 + 0];
-    t0 = opaque(t1 >> (t0 & 31) & 1);
-    return t0;
-}
-
 /* replaces bit 127, in place
  * in: Bytes[16] at p0, < 2^128
  * in: Bit in v0, <= 1
  * out: Bytes[16] at p0, < 2^128 */
-static void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
+PRIVATE void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = p0[3];
@@ -5915,7 +5997,7 @@ static void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
  * out: Fe at p0 + 16, <= 2^127 - 2
  * out: Fe at p0 + 32, <= 2^127 - 2
  * out: Fe at p0 + 48, <= 2^127 - 2 */
-static void kummer__table_5322d146_fetch(limb *p0, const limb *p1, limb v0) {
+PRIVATE void kummer__table_5322d146_fetch(limb *p0, const limb *p1, limb v0) {
     limb t0, t1;
     wide w0;
     size_t i0, i1, i2;
@@ -5951,7 +6033,7 @@ static void kummer__table_5322d146_fetch(limb *p0, const limb *p1, limb v0) {
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^128
  * out: Fe at p1, < 2^128 */
-static void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
+PRIVATE void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
     limb t0, t1, t2, t3;
     t0 = opaque(v0);
     t0 = LIMB(0) - t0;
@@ -5989,23 +6071,23 @@ static void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
     p1[3] = t2;
 }
 
-/* scalar_divide_32, from scalars.py:74.
+/* scalar_divide_32, from scalars.py:87.
  * in: x at 0
  * out: Bytes[32] at 0
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_scalar_divide_32(limb *shared) {
+PRIVATE void kummer__f_scalar_divide_32(limb *shared) {
     limb *const frame = shared - 18;
     size_t i0;
-    /* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+    /* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
     COPY_LIMBS(frame + 8, kummer__const_37ee66f71cc3 + 0, 8);
     i0 = 6u;
     do {
         frame[17] = (limb)i0;
-        /* scalars.py:35 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+        /* scalars.py:46 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
         frame[16] = kummer__scalar_difference_32(frame + 0, shared + 0, frame + 8);
-        /* scalars.py:127 scalar_divide_32: x = select(negative, x, smaller) */
+        /* scalars.py:137 scalar_divide_32: x = select(negative, x, smaller) */
         kummer__bytes_select_32(shared + 0, shared + 0, frame + 0, frame[16]);
-        /* scalars.py:128 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
+        /* scalars.py:138 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
         kummer__scalar_halve_32(frame + 8);
     } while (i0-- != 0u);
 }
@@ -6014,7 +6096,7 @@ static void kummer__f_scalar_divide_32(limb *shared) {
  * in: P_Q at 0, P_R at 16, P_S at 32, P_T at 48, P_z at 64, P_w at 80, P_s at 96, P_t at 112
  * out: Fe at 0, Fe at 16, Fe at 32, Fe at 48, Fe at 64, Fe at 80, Fe at 96, Fe at 112
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_double(limb *shared) {
+PRIVATE void kummer__f_double(limb *shared) {
     limb *const frame = shared - 16;
     /* projective.py:40 double: y = P.z * P.w */
     kummer__fe_mul(frame + 12, shared + 16, shared + 20);
@@ -6073,54 +6155,54 @@ static void kummer__f_double(limb *shared) {
     kummer__fe_mul(shared + 8, shared + 8, shared + 24);
     kummer__fe_add(shared + 12, frame + 8, shared + 12);
     kummer__fe_add(shared + 20, shared + 8, shared + 20);
-    /* projective.py:86 double: zC, Bz = z * C, B * z */
+    /* projective.py:87 double: zC, Bz = z * C, B * z */
     kummer__fe_mul(shared + 8, frame + 4, shared + 16);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_mul(frame + 8, frame + 4, frame + 12);
     kummer__fe_mul(frame + 8, shared + 0, frame + 8);
-    /* projective.py:86 double: zC, Bz = z * C, B * z */
+    /* projective.py:87 double: zC, Bz = z * C, B * z */
     kummer__fe_mul(shared + 16, shared + 16, shared + 20);
-    /* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+    /* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
     kummer__fe_mul(shared + 20, shared + 16, shared + 20);
     kummer__fe_mul(frame + 4, shared + 0, shared + 20);
     kummer__fe_mul(shared + 0, shared + 4, shared + 20);
-    /* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+    /* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
     kummer__fe_mul(shared + 20, shared + 8, frame + 12);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_mul(shared + 4, frame + 8, shared + 20);
-    /* projective.py:88 double: excess = N * N - a */
+    /* projective.py:89 double: excess = N * N - a */
     kummer__fe_square(frame + 8, shared + 20);
-    /* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+    /* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
     kummer__fe_mul(shared + 20, shared + 8, shared + 16);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_mul(shared + 24, shared + 24, shared + 20);
-    /* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+    /* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
     kummer__fe_mul(shared + 28, shared + 28, shared + 20);
-    /* projective.py:92 double: return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0)) */
+    /* projective.py:93 double: return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0)) */
     kummer__fe_mul(shared + 20, shared + 20, frame + 12);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_subtract(shared + 8, shared + 4, shared + 24);
     kummer__fe_add(shared + 8, shared + 8, shared + 8);
     kummer__fe_square(shared + 4, shared + 12);
-    /* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+    /* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
     kummer__fe_mul(shared + 12, shared + 16, shared + 12);
     kummer__fe_square(shared + 16, shared + 16);
-    /* projective.py:88 double: excess = N * N - a */
+    /* projective.py:89 double: excess = N * N - a */
     kummer__fe_subtract(frame + 12, frame + 8, shared + 12);
-    /* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+    /* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
     kummer__fe_mul(shared + 28, shared + 28, shared + 16);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_add(shared + 4, shared + 4, shared + 8);
-    /* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+    /* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
     kummer__fe_subtract(shared + 8, shared + 0, shared + 4);
-    /* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+    /* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
     kummer__fe_subtract(shared + 24, shared + 8, shared + 24);
     kummer__fe_mul(shared + 8, shared + 8, shared + 12);
-    /* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+    /* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
     kummer__fe_subtract(shared + 0, shared + 12, frame + 12);
-    /* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+    /* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
     kummer__fe_subtract(shared + 12, frame + 4, shared + 0);
-    /* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+    /* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
     kummer__fe_mul(frame + 12, shared + 12, frame + 12);
     kummer__fe_mul(shared + 12, shared + 12, shared + 4);
     kummer__fe_mul(shared + 24, shared + 24, shared + 16);
@@ -6136,12 +6218,12 @@ static void kummer__f_double(limb *shared) {
  * in: even at 96
  * out: Fe at 0, Fe at 16, Fe at 32, Fe at 48, Fe at 64, Fe at 80, Fe at 96, Fe at 112
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_secret_comb(limb *shared) {
+PRIVATE void kummer__f_secret_comb(limb *shared) {
     limb *const frame = shared - 47;
     size_t i0, i1;
-    /* scalars.py:35 secret_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 secret_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[44] = kummer__scalar_difference_32(shared + 12, shared + 24, kummer__const_700db85d24e8 + 0);
-    /* scalars.py:30 secret_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+    /* scalars.py:33 secret_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
     COPY_LIMBS(shared + 20, shared + 12, 8);
     COPY_LIMBS(shared + 28, kummer__const_af5570f5a181 + 0, 2);
     /* comb.py:41 secret_comb: return resized(odd, self._digit.length).set_bits(self.bits) */
@@ -6384,58 +6466,75 @@ static void kummer__f_secret_comb(limb *shared) {
  * in: x at 0
  * out: Fe at 0
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_power_125_ones(limb *shared) {
+PRIVATE void kummer__f_power_125_ones(limb *shared) {
     limb *const frame = shared - 9;
     size_t i0;
-    /* spell.py:30 power_125_ones: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(frame + 4, shared + 0);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 4, frame + 4, shared + 0);
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(frame + 0, frame + 4);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(shared + 0, shared + 0);
     kummer__fe_square(shared + 0, shared + 0);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 4);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 4, shared + 0);
     i0 = 3u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(frame + 4, frame + 4);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 4, frame + 4, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 0, frame + 4);
     i0 = 3u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(frame + 0, frame + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(shared + 0, shared + 0);
     i0 = 8u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(shared + 0, shared + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 4);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 4, shared + 0);
     i0 = 23u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(frame + 4, frame + 4);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 4, frame + 4, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 0, frame + 4);
     i0 = 23u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(frame + 0, frame + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(shared + 0, shared + 0);
     i0 = 48u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(shared + 0, shared + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 4);
 }
 
@@ -6443,13 +6542,15 @@ static void kummer__f_power_125_ones(limb *shared) {
  * in: x at 0
  * out: Fe at 0
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_invert(limb *shared) {
+PRIVATE void kummer__f_invert(limb *shared) {
     limb *const frame = shared - 4;
-    /* spell.py:30 invert: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+    /* powers.py:59 invert: result, tail = _run_of_ones(run)(x) if run > 1 else x, digits[run:] */
     COPY_LIMBS(frame + 0, shared + 0, 4);
     kummer__f_power_125_ones(frame + 0);
+    /* powers.py:23 invert: x = x * x */
     kummer__fe_square(frame + 0, frame + 0);
     kummer__fe_square(frame + 0, frame + 0);
+    /* powers.py:68 invert: result = result * odd[int(window, 2)] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
 }
 
@@ -6457,7 +6558,7 @@ static void kummer__f_invert(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48
  * out: Fe at 0, Fe at 16, Fe at 48
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_wrap(limb *shared) {
+PRIVATE void kummer__f_wrap(limb *shared) {
     limb *const frame = shared - 8;
     /* kummer.py:40 wrap: zt = z * t */
     kummer__fe_mul(frame + 4, shared + 8, shared + 12);
@@ -6477,7 +6578,7 @@ static void kummer__f_wrap(limb *shared) {
  * in: U0 at 0, U1 at 16, U2 at 32, U3 at 48
  * out: Bytes[48] at 16, Bit at 0
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_encode(limb *shared) {
+PRIVATE void kummer__f_encode(limb *shared) {
     limb *const frame = shared - 22;
     /* kummer.py:23 is_identity: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
     kummer__fe_mul_small(frame + 16, shared + 0, LIMB(0x341));
@@ -6527,16 +6628,16 @@ static void kummer__f_encode(limb *shared) {
 }
 
 /* entry_core_dh_public, from exchange.py:81. */
-static void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
+PRIVATE void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb *const frame = shared - 38;
-    /* scalars.py:119 core_dh_public: return self._routines[name](**args) */
+    /* scalars.py:129 core_dh_public: return self._routines[name](**args) */
     COPY_BYTES(TO_LIMBS, frame, 112, FROM_BYTES, arg2, 0, 32);
     kummer__f_scalar_divide_32(frame + 28);
-    /* scalars.py:105 core_dh_public: return self.negate_if(k.bit(0), k) */
+    /* scalars.py:115 core_dh_public: return self.negate_if(k.bit(0), k) */
     frame[37] = kummer__bytes_bit_at_32(frame + 28, LIMB(0));
-    /* scalars.py:35 core_dh_public: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_dh_public: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[36] = kummer__scalar_difference_32(frame + 20, kummer__const_f2c85ed4c36d + 0, frame + 28);
-    /* scalars.py:96 core_dh_public: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 core_dh_public: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(frame + 28, frame + 20, frame + 28, frame[37]);
     /* exchange.py:83 core_dh_public: P = self.fixed_base.secret_comb(self._cleared(secret)[0]) */
     kummer__f_secret_comb(frame + 4);
@@ -6612,8 +6713,8 @@ static void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_dh_public(void) {
-    size_t used[1296 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_dh_public(void) {
+    size_t used[IF_OPTIMISED(1636, 3560) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -6622,7 +6723,7 @@ static void kummer__rt_clear_core_dh_public(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_dh_public(uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb frames[85] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) = kummer__rt_run_core_dh_public;
     void (*volatile clear)(void) = kummer__rt_clear_core_dh_public;
     run(frames + 85, arg0, arg1, arg2);
@@ -6631,17 +6732,17 @@ CLEARS_REGISTERS void kummer_core_dh_public(uint8_t arg0[48], uint8_t arg1[1], c
 }
 
 /* entry_core_dh_shared, from exchange.py:56. */
-static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
+PRIVATE void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
     limb *const frame = shared - 68;
     size_t i0;
-    /* scalars.py:119 exchange: return self._routines[name](**args) */
+    /* scalars.py:129 exchange: return self._routines[name](**args) */
     COPY_BYTES(TO_LIMBS, frame, 224, FROM_BYTES, arg2, 0, 32);
     kummer__f_scalar_divide_32(frame + 56);
-    /* scalars.py:105 exchange: return self.negate_if(k.bit(0), k) */
+    /* scalars.py:115 exchange: return self.negate_if(k.bit(0), k) */
     frame[65] = kummer__bytes_bit_at_32(frame + 56, LIMB(0));
-    /* scalars.py:35 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[64] = kummer__scalar_difference_32(frame + 48, kummer__const_f2c85ed4c36d + 0, frame + 56);
-    /* scalars.py:96 exchange: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 exchange: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(frame + 56, frame + 48, frame + 56, frame[65]);
     /* exchange.py:58 core_dh_shared: u, v, w = (peer[at : at + ELEMENT].to_fe() for at in range(0, len(peer), ELEMENT)) */
     COPY_BYTES(TO_LIMBS, frame, 208, FROM_BYTES, arg3, 32, 16);
@@ -6908,8 +7009,8 @@ static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_dh_shared(void) {
-    size_t used[1304 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_dh_shared(void) {
+    size_t used[IF_OPTIMISED(1576, 3516) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -6918,7 +7019,7 @@ static void kummer__rt_clear_core_dh_shared(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_dh_shared(uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
     limb frames[68] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) = kummer__rt_run_core_dh_shared;
     void (*volatile clear)(void) = kummer__rt_clear_core_dh_shared;
     run(frames + 68, arg0, arg1, arg2, arg3);
@@ -6926,77 +7027,54 @@ CLEARS_REGISTERS void kummer_core_dh_shared(uint8_t arg0[48], uint8_t arg1[1], c
     WIPE(limb, frames);
 }
 
-/* scalar_fold_64, from scalars.py:76.
+/* scalar_settle_36, from scalars.py:85.
  * in: x at 0
- * out: Bytes[32] at 32
- * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_scalar_fold_64(limb *shared) {
-    limb *const frame = shared - 22;
-    size_t i0;
-    /* scalars.py:152 scalar_fold_64: state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor) */
-    COPY_LIMBS(frame + 0, shared + 0, 16);
-    COPY_LIMBS(frame + 16, kummer__const_df3f619804a9 + 0, 1);
-    /* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-    i0 = 7u;
-    do {
-        frame[20] = (limb)i0;
-        /* scalars.py:46 scalar_fold_64: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
-    } while (i0-- != 0u);
-    /* scalars.py:153 scalar_fold_64: low, overflow = state[rest : len(x)], state[len(x) :].bit(0) */
-    COPY_LIMBS(shared + 12, frame + 16, 1);
-    frame[21] = kummer__bytes_bit_at_4(shared + 12, LIMB(0));
-    COPY_LIMBS(shared + 8, frame + 8, 8);
-    /* scalars.py:35 scalar_fold_64: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-    frame[20] = kummer__scalar_difference_32(shared + 0, shared + 8, kummer__const_37ee66f71cc3 + 0);
-    /* scalars.py:154 scalar_fold_64: return select(overflow, difference(low, constant(256**width - residue, width))[0], low) */
-    kummer__bytes_select_32(frame + 12, shared + 0, shared + 8, frame[21]);
-    /* scalars.py:119 scalar_fold_64: return self._routines[name](**args) */
-    kummer__f_scalar_divide_32(frame + 12);
-    /* scalars.py:76 scalar_fold_64: return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide) */
-    COPY_LIMBS(shared + 8, frame + 12, 8);
-}
-
-/* scalar_multiply_16_32, from scalars.py:83.
- * in: a at 0, b at 16
  * out: Bytes[32] at 16
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_scalar_multiply_16_32(limb *shared) {
-    limb *const frame = shared - 29;
-    size_t i0;
-    /* scalars.py:58 scalar_multiply_16_32: return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b) */
-    COPY_LIMBS(frame + 0, kummer__const_66687aadf862 + 0, 8);
-    COPY_LIMBS(frame + 8, shared + 0, 4);
-    /* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-    i0 = 3u;
-    do {
-        frame[28] = (limb)i0;
-        /* scalars.py:46 scalar_multiply_16_32: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-        kummer__scalar_horner_48_32_at_0(frame + 0, shared + 4);
-    } while (i0-- != 0u);
-    /* scalars.py:30 scalar_multiply_16_32: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
-    COPY_LIMBS(frame + 12, frame + 0, 12);
-    COPY_LIMBS(frame + 24, kummer__const_374708fff771 + 0, 4);
-    /* scalars.py:119 scalar_multiply_16_32: return self._routines[name](**args) */
-    kummer__f_scalar_fold_64(frame + 12);
-    /* scalars.py:83 scalar_multiply_16_32: return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b) */
-    COPY_LIMBS(shared + 4, frame + 20, 8);
+PRIVATE void kummer__f_scalar_settle_36(limb *shared) {
+    limb *const frame = shared - 14;
+    /* scalars.py:168 scalar_settle_36: width, low = self._fold_width, folded[:-BLOCK] */
+    COPY_LIMBS(frame + 4, shared + 0, 8);
+    /* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
+    COPY_LIMBS(frame + 0, shared + 5, 4);
+    /* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
+    frame[13] = kummer__bytes_bit_at_16(frame + 0, LIMB(96));
+    /* scalars.py:46 scalar_settle_36: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    frame[12] = kummer__scalar_difference_32(shared + 4, frame + 4, kummer__const_37ee66f71cc3 + 0);
+    /* scalars.py:172 scalar_settle_36: return self.reduce(select(overflow, difference(low, multiple)[0], low)) */
+    kummer__bytes_select_32(frame + 4, shared + 4, frame + 4, frame[13]);
+    /* scalars.py:129 scalar_settle_36: return self._routines[name](**args) */
+    kummer__f_scalar_divide_32(frame + 4);
+    /* scalars.py:85 scalar_settle_36: return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x)) */
+    COPY_LIMBS(shared + 4, frame + 4, 8);
 }
 
 /* entry_core_key_scalar, from signatures.py:49. */
-static void kummer__rt_run_core_key_scalar(limb *shared, uint8_t arg0[32], const uint8_t arg1[32]) {
-    limb *const frame = shared - 12;
-    /* scalars.py:119 core_key_scalar: return self._routines[name](**args) */
-    COPY_LIMBS(frame + 0, kummer__const_e6525ba6cc63 + 0, 4);
-    COPY_BYTES(TO_LIMBS, frame, 16, FROM_BYTES, arg1, 0, 32);
-    kummer__f_scalar_multiply_16_32(frame + 0);
+PRIVATE void kummer__rt_run_core_key_scalar(limb *shared, uint8_t arg0[32], const uint8_t arg1[32]) {
+    limb *const frame = shared - 44;
+    /* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+    COPY_LIMBS(frame + 32, kummer__const_b48ee4998ca9 + 0, 12);
+    COPY_BYTES(TO_LIMBS, frame, 96, FROM_BYTES, arg1, 0, 32);
+    kummer__scalar_horner_48_32_at_0(frame + 32, frame + 24);
+    /* scalars.py:33 core_key_scalar: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+    COPY_LIMBS(frame + 0, frame + 32, 9);
+    /* scalars.py:40 core_key_scalar: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+    COPY_LIMBS(frame + 12, kummer__const_3addfb141cd7 + 0, 7);
+    COPY_LIMBS(frame + 19, frame + 0, 9);
+    COPY_LIMBS(frame + 28, kummer__const_df3f619804a9 + 0, 1);
+    /* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+    kummer__scalar_horner_68_24_at_32(frame + 12, kummer__const_9d4429d606e8 + 0);
+    /* scalars.py:164 core_key_scalar: return state[length - width :] */
+    COPY_LIMBS(frame + 32, frame + 20, 9);
+    /* scalars.py:129 core_key_scalar: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 32);
     /* signatures.py:49 core_key_scalar: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 16, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 144, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_key_scalar(void) {
-    size_t used[1048 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_key_scalar(void) {
+    size_t used[IF_OPTIMISED(1016, 1328) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -7004,28 +7082,40 @@ static void kummer__rt_clear_core_key_scalar(void) {
  * void kummer_core_key_scalar(uint8_t out[32], const uint8_t wide[32])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_key_scalar(uint8_t arg0[32], const uint8_t arg1[32]) {
-    limb frames[57] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[44] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[32]) = kummer__rt_run_core_key_scalar;
     void (*volatile clear)(void) = kummer__rt_clear_core_key_scalar;
-    run(frames + 57, arg0, arg1);
+    run(frames + 44, arg0, arg1);
     clear();
     WIPE(limb, frames);
 }
 
 /* entry_core_nonce, from signatures.py:53. */
-static void kummer__rt_run_core_nonce(limb *shared, uint8_t arg0[32], const uint8_t arg1[64]) {
-    limb *const frame = shared - 16;
-    /* scalars.py:119 core_nonce: return self._routines[name](**args) */
+PRIVATE void kummer__rt_run_core_nonce(limb *shared, uint8_t arg0[32], const uint8_t arg1[64]) {
+    limb *const frame = shared - 33;
+    size_t i0;
+    /* scalars.py:40 core_nonce: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
     COPY_BYTES(TO_LIMBS, frame, 0, FROM_BYTES, arg1, 0, 64);
-    kummer__f_scalar_fold_64(frame + 0);
+    COPY_LIMBS(frame + 16, kummer__const_df3f619804a9 + 0, 1);
+    /* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+    i0 = 7u;
+    do {
+        frame[32] = (limb)i0;
+        /* scalars.py:58 core_nonce: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
+    } while (i0-- != 0u);
+    /* scalars.py:164 core_nonce: return state[length - width :] */
+    COPY_LIMBS(frame + 20, frame + 8, 9);
+    /* scalars.py:129 core_nonce: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 20);
     /* signatures.py:53 core_nonce: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 32, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 96, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_nonce(void) {
-    size_t used[848 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_nonce(void) {
+    size_t used[IF_OPTIMISED(1012, 1324) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -7033,11 +7123,11 @@ static void kummer__rt_clear_core_nonce(void) {
  * void kummer_core_nonce(uint8_t out[32], const uint8_t digest[64])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_nonce(uint8_t arg0[32], const uint8_t arg1[64]) {
-    limb frames[44] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[41] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[64]) = kummer__rt_run_core_nonce;
     void (*volatile clear)(void) = kummer__rt_clear_core_nonce;
-    run(frames + 44, arg0, arg1);
+    run(frames + 41, arg0, arg1);
     clear();
     WIPE(limb, frames);
 }
@@ -7046,7 +7136,7 @@ CLEARS_REGISTERS void kummer_core_nonce(uint8_t arg0[32], const uint8_t arg1[64]
  * in: P_Q at 0, P_R at 16, P_S at 32, P_T at 48, P_z at 64, P_w at 80, P_s at 96, P_t at 112
  * out: Fe at 0, Fe at 64, Fe at 80, Fe at 96, Bit at 112
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_normalize(limb *shared) {
+PRIVATE void kummer__f_normalize(limb *shared) {
     limb *const frame = shared - 4;
     /* projective.py:52 normalize: over_y = (P.z * P.w).inverse() */
     kummer__fe_mul(frame + 0, shared + 16, shared + 20);
@@ -7068,7 +7158,7 @@ static void kummer__f_normalize(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48
  * out: Bytes[32] at 32
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_compress(limb *shared) {
+PRIVATE void kummer__f_compress(limb *shared) {
     limb *const frame = shared - 9;
     /* compression.py:18 compress: w = 4 * ((q * t - r * s) * s - t * t) */
     kummer__fe_mul(frame + 4, shared + 0, shared + 12);
@@ -7094,14 +7184,14 @@ static void kummer__f_compress(limb *shared) {
 }
 
 /* entry_core_base, from signatures.py:57. */
-static void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
+PRIVATE void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb *const frame = shared - 34;
     /* signatures.py:45 core_base: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
     COPY_BYTES(TO_LIMBS, frame, 96, FROM_BYTES, arg2, 0, 32);
     frame[33] = kummer__bytes_bit_at_32(frame + 24, LIMB(0));
-    /* scalars.py:35 core_base: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_base: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[32] = kummer__scalar_difference_32(frame + 16, kummer__const_f2c85ed4c36d + 0, frame + 24);
-    /* scalars.py:96 core_base: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 core_base: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(frame + 24, frame + 16, frame + 24, frame[33]);
     /* signatures.py:45 core_base: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
     kummer__f_secret_comb(frame + 0);
@@ -7127,8 +7217,8 @@ static void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_base(void) {
-    size_t used[1104 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_base(void) {
+    size_t used[IF_OPTIMISED(1444, 3188) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -7137,7 +7227,7 @@ static void kummer__rt_clear_core_base(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_base(uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb frames[85] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) = kummer__rt_run_core_base;
     void (*volatile clear)(void) = kummer__rt_clear_core_base;
     run(frames + 85, arg0, arg1, arg2);
@@ -7146,26 +7236,49 @@ CLEARS_REGISTERS void kummer_core_base(uint8_t arg0[32], uint8_t arg1[1], const 
 }
 
 /* entry_core_response, from signatures.py:62. */
-static void kummer__rt_run_core_response(limb *shared, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
-    limb *const frame = shared - 26;
-    /* scalars.py:119 core_response: return self._routines[name](**args) */
-    COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg2, 0, 16);
-    COPY_BYTES(TO_LIMBS, frame, 64, FROM_BYTES, arg3, 0, 32);
-    kummer__f_scalar_multiply_16_32(frame + 12);
-    /* scalars.py:35 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-    COPY_BYTES(TO_LIMBS, frame, 32, FROM_BYTES, arg1, 0, 32);
-    frame[25] = kummer__scalar_difference_32(frame + 0, frame + 8, frame + 16);
-    frame[24] = kummer__scalar_difference_32(frame + 16, frame + 16, kummer__const_f2c85ed4c36d + 0);
-    frame[24] = kummer__scalar_difference_32(frame + 16, frame + 8, frame + 16);
-    /* scalars.py:90 core_response: return resized(select(negative, lifted, direct), self.length) */
-    kummer__bytes_select_32(frame + 16, frame + 16, frame + 0, frame[25]);
+PRIVATE void kummer__rt_run_core_response(limb *shared, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
+    limb *const frame = shared - 34;
+    size_t i0;
+    /* scalars.py:70 core_response: return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b)) */
+    COPY_LIMBS(frame + 20, kummer__const_66687aadf862 + 0, 8);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_BYTES, arg2, 0, 16);
+    /* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+    COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg3, 0, 32);
+    i0 = 3u;
+    do {
+        frame[32] = (limb)i0;
+        /* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_48_32_at_0(frame + 20, frame + 12);
+    } while (i0-- != 0u);
+    /* scalars.py:40 core_response: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+    COPY_LIMBS(frame + 0, kummer__const_374708fff771 + 0, 4);
+    COPY_LIMBS(frame + 4, frame + 20, 12);
+    COPY_LIMBS(frame + 16, kummer__const_df3f619804a9 + 0, 1);
+    /* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+    i0 = 3u;
+    do {
+        frame[32] = (limb)i0;
+        /* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
+    } while (i0-- != 0u);
+    /* scalars.py:164 core_response: return state[length - width :] */
+    COPY_LIMBS(frame + 20, frame + 8, 9);
+    /* scalars.py:129 core_response: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 20);
+    /* scalars.py:46 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    COPY_BYTES(TO_LIMBS, frame, 64, FROM_BYTES, arg1, 0, 32);
+    frame[33] = kummer__scalar_difference_32(frame + 8, frame + 16, frame + 24);
+    frame[32] = kummer__scalar_difference_32(frame + 24, frame + 24, kummer__const_f2c85ed4c36d + 0);
+    frame[32] = kummer__scalar_difference_32(frame + 24, frame + 16, frame + 24);
+    /* scalars.py:100 core_response: return resized(select(negative, lifted, direct), self.length) */
+    kummer__bytes_select_32(frame + 24, frame + 24, frame + 8, frame[33]);
     /* signatures.py:62 core_response: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 64, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 96, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_response(void) {
-    size_t used[1048 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_response(void) {
+    size_t used[IF_OPTIMISED(1016, 1384) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -7173,11 +7286,11 @@ static void kummer__rt_clear_core_response(void) {
  * void kummer_core_response(uint8_t out[32], const uint8_t r[32], const uint8_t h[16], const uint8_t d[32])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_response(uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
-    limb frames[59] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[42] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) = kummer__rt_run_core_response;
     void (*volatile clear)(void) = kummer__rt_clear_core_response;
-    run(frames + 59, arg0, arg1, arg2, arg3);
+    run(frames + 42, arg0, arg1, arg2, arg3);
     clear();
     WIPE(limb, frames);
 }
@@ -7186,7 +7299,7 @@ CLEARS_REGISTERS void kummer_core_response(uint8_t arg0[32], const uint8_t arg1[
  * in: top at 0, bottom at 16, low_bit at 32
  * out: Fe at 0, Fe at 16, Bit at 32
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_root_and_inverse(limb *shared) {
+PRIVATE void kummer__f_root_and_inverse(limb *shared) {
     limb *const frame = shared - 9;
     /* compression.py:35 root_and_inverse: z = self.inverse_root(top * bottom) */
     kummer__fe_mul(frame + 4, shared + 0, shared + 4);
@@ -7214,7 +7327,7 @@ static void kummer__f_root_and_inverse(limb *shared) {
  * in: P0 at 32, P1 at 48, P2 at 64, P3 at 80, U0 at 96, U1 at 112, U2 at 128, U3 at 144
  * out: Fe at 0, Fe at 16, Fe at 96, Fe at 112, Fe at 128, Fe at 144
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_chord(limb *shared) {
+PRIVATE void kummer__f_chord(limb *shared) {
     limb *const frame = shared - 8;
     /* jacobian.py:77 chord: x, y, z, fourth = self.general(H(*U)) */
     kummer__fe_add(shared + 4, shared + 24, shared + 28);
@@ -7316,7 +7429,7 @@ static void kummer__f_chord(limb *shared) {
 }
 
 /* entry_core_commitment, from signatures.py:66. */
-static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
+PRIVATE void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
     limb *const frame = shared - 122;
     size_t i0, i1;
     /* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
@@ -7325,13 +7438,13 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
     /* signatures.py:45 core_commitment: (q, r, s, t), failed = normalize(comb(self.scalars.negate_if(k.bit(0), k))) */
     COPY_BYTES(TO_LIMBS, frame, 432, FROM_BYTES, arg3, 0, 32);
     frame[119] = kummer__bytes_bit_at_32(frame + 108, LIMB(0));
-    /* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[116] = kummer__scalar_difference_32(frame + 100, kummer__const_f2c85ed4c36d + 0, frame + 108);
-    /* scalars.py:96 core_commitment: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 core_commitment: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(frame + 100, frame + 100, frame + 108, frame[119]);
-    /* scalars.py:35 public_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 public_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[116] = kummer__scalar_difference_32(frame + 80, frame + 100, kummer__const_700db85d24e8 + 0);
-    /* scalars.py:30 public_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+    /* scalars.py:33 public_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
     COPY_LIMBS(frame + 96, frame + 80, 8);
     COPY_LIMBS(frame + 104, kummer__const_af5570f5a181 + 0, 2);
     /* comb.py:41 public_comb: return resized(odd, self._digit.length).set_bits(self.bits) */
@@ -8000,7 +8113,7 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
     frame[116] = kummer__bit_or(frame[116], frame[117]);
     /* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
     frame[117] = kummer__bit_xor(frame[116], LIMB(1));
-    /* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[116] = kummer__scalar_difference_32(frame + 108, frame + 108, kummer__const_f2c85ed4c36d + 0);
     /* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
     frame[116] = kummer__bit_and(frame[116], frame[117]);
@@ -8011,8 +8124,8 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_commitment(void) {
-    size_t used[1120 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_commitment(void) {
+    size_t used[IF_OPTIMISED(1640, 4580) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -8021,7 +8134,7 @@ static void kummer__rt_clear_core_commitment(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_commitment(uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
     limb frames[130] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) = kummer__rt_run_core_commitment;
     void (*volatile clear)(void) = kummer__rt_clear_core_commitment;
     run(frames + 130, arg0, arg1, arg2, arg3, arg4, arg5);
@@ -8040,7 +8153,7 @@ CLEARS_REGISTERS void kummer_core_commitment(uint8_t arg0[32], uint8_t arg1[1], 
 #define STORE_LANE(p, lane) STORE_HALF(p, lane), STORE_HALF((p) + 4, (lane) >> 32)
 
 /* Keccak-f[1600], in place on 200 bytes. */
-static void kummer__keccak_rounds(uint8_t state[200]) {
+PRIVATE void kummer__keccak_rounds(uint8_t state[200]) {
     static const uint64_t constants[24] = {
         UINT64_C(0x8000000080008008), UINT64_C(0x0000000080000001), UINT64_C(0x8000000000008080),
         UINT64_C(0x8000000080008081), UINT64_C(0x800000008000000A), UINT64_C(0x000000000000800A),
@@ -8237,14 +8350,14 @@ static void kummer__keccak_rounds(uint8_t state[200]) {
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_keccak_permute(void) {
-    size_t used[1232 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_keccak_permute(void) {
+    size_t used[IF_OPTIMISED(1232, 2728) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
 /* Keccak-f[1600], in place on 200 bytes. */
 CLEARS_REGISTERS void kummer_keccak_permute(uint8_t state[200]) {
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(uint8_t state[200]) = kummer__keccak_rounds;
     void (*volatile clear)(void) = kummer__rt_clear_keccak_permute;
     run(state);

@@ -47,6 +47,21 @@ static limb opaque(limb value) {
 }
 #endif
 
+/* Inlining makes frames of any size, and an entry must know how much stack to clear. */
+#if defined(__GNUC__)
+#define PRIVATE static __attribute__((noinline))
+#elif defined(_MSC_VER)
+#define PRIVATE static __declspec(noinline)
+#else
+#define PRIVATE static
+#endif
+
+#ifdef __OPTIMIZE__
+#define IF_OPTIMISED(yes, no) yes
+#else
+#define IF_OPTIMISED(yes, no) no
+#endif
+
 /* The attribute is missing or faulty in older compilers and on other machines. */
 #if (defined(__x86_64__) || defined(__aarch64__)) && \
     (defined(__clang__) ? __clang_major__ >= 18 : defined(__GNUC__) && __GNUC__ >= 11)
@@ -143,9 +158,10 @@ static const limb kummer__const_c24f24503e23[2] = {
     0xF8BE106CB523D542u, 0x2E6C1A94E21A7BB8u,
 };
 
-/* 0xcd35a60831d4a534b09ff27e68553fd1dcc2d2e103016f40 */
-static const limb kummer__const_9d4429d606e8[3] = {
-    0xDCC2D2E103016F40u, 0xB09FF27E68553FD1u, 0xCD35A60831D4A534u,
+/* 0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 */
+static const limb kummer__const_b48ee4998ca9[6] = {
+    0x0000000000000000u, 0x0000000000000000u, 0x0000000000000000u, 0x0000000000000000u,
+    0x0000000000000000u, 0x0000001000000000u,
 };
 
 /* 0x0 */
@@ -153,14 +169,9 @@ static const limb kummer__const_66687aadf862[4] = {
     0x0000000000000000u, 0x0000000000000000u, 0x0000000000000000u, 0x0000000000000000u,
 };
 
-/* 0x0 */
-static const limb kummer__const_374708fff771[2] = {
-    0x0000000000000000u, 0x0000000000000000u,
-};
-
-/* 0x10 */
-static const limb kummer__const_e6525ba6cc63[2] = {
-    0x0000000000000010u, 0x0000000000000000u,
+/* 0xcd35a60831d4a534b09ff27e68553fd1dcc2d2e103016f40 */
+static const limb kummer__const_9d4429d606e8[3] = {
+    0xDCC2D2E103016F40u, 0xB09FF27E68553FD1u, 0xCD35A60831D4A534u,
 };
 
 /* 0x300033685c140958761034cab5c10ae1 */
@@ -278,6 +289,11 @@ static const limb kummer__const_1be26e27d5e4[2] = {
     0x316836CFF8AEFB11u, 0x7F26CFB225F42417u,
 };
 
+/* 0x0 */
+static const limb kummer__const_374708fff771[2] = {
+    0x0000000000000000u, 0x0000000000000000u,
+};
+
 /* 0x7ffffffffffffffffffffffffffffffe */
 static const limb kummer__const_8b7b093303e2[2] = {
     0xFFFFFFFFFFFFFFFEu, 0x7FFFFFFFFFFFFFFFu,
@@ -343,7 +359,7 @@ static const limb kummer__const_86d5b9ada36e[2] = {
  * in: Bytes[32] at p2, < 2^256
  * out: Bytes[32] at p0, < 2^256
  * out: Bit in the result, <= 1 */
-static limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3;
     size_t i0, i1, i2, i3;
     wide w0;
@@ -375,7 +391,7 @@ static limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p
  * in: Bytes[32] at p1, < 2^256
  * in: Bytes[32] at p2, < 2^256
  * out: Bytes[32] at p0, < 2^256 */
-static void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, limb v0) {
+PRIVATE void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, limb v0) {
     limb t0, t1, t2;
     wide w0;
     size_t i0, i1, i2, i3;
@@ -402,7 +418,7 @@ static void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, li
 /* a / 2, rounded down, in place
  * in: Bytes[32] at p0, < 2^256
  * out: Bytes[32] at p0, < 2^256 */
-static void kummer__scalar_halve_32(limb *p0) {
+PRIVATE void kummer__scalar_halve_32(limb *p0) {
     size_t i0, i1;
     limb t0, t1, t2;
     i0 = 0;
@@ -424,7 +440,7 @@ static void kummer__scalar_halve_32(limb *p0) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_xor(limb v0, limb v1) {
+PRIVATE limb kummer__bit_xor(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -436,7 +452,7 @@ static limb kummer__bit_xor(limb v0, limb v1) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Fe at p2, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0, w1;
     t0 = p1[0];
@@ -471,7 +487,7 @@ static void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Fe at p2, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0) {
+PRIVATE void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0) {
     limb t0, t1, t2;
     wide w0;
     t0 = opaque(v0);
@@ -494,7 +510,7 @@ static void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0)
 /* a * a
  * in: Fe at p1, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_square(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_square(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4;
     wide w0, w1;
     t0 = p1[0];
@@ -530,7 +546,7 @@ static void kummer__fe_square(limb *p0, const limb *p1) {
  * out: Fe at p0 + 16, < 2^127 + 2^112
  * out: Fe at p0 + 32, < 2^127 + 2^112
  * out: Fe at p0 + 48, < 2^127 + 2^112 */
-static void kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561(limb *p0) {
+PRIVATE void kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561(limb *p0) {
     wide w0, w1, w2, w3, w4;
     limb t0, t1, t2, t3, t4, t5;
     w0 = (wide)0 - LIMB(0x1588);
@@ -615,7 +631,7 @@ static void kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561(limb *p0) {
  * out: Fe at p0 + 16, < 2^127 + 2^112
  * out: Fe at p0 + 32, < 2^127 + 2^112
  * out: Fe at p0 + 48, < 2^127 + 2^112 */
-static void kummer__fe_hadamard(limb *p0) {
+PRIVATE void kummer__fe_hadamard(limb *p0) {
     wide w0, w1, w2, w3, w4;
     limb t0, t1, t2, t3, t4, t5;
     w0 = (wide)0 - LIMB(6);
@@ -692,7 +708,7 @@ static void kummer__fe_hadamard(limb *p0) {
  * out: Fe at p0 + 16, < 2^127 + 2^112
  * out: Fe at p0 + 32, < 2^127 + 2^112
  * out: Fe at p0 + 48, < 2^127 + 2^112 */
-static void kummer__fe_hadamard_114_minus_57_minus_66_minus_418(limb *p0) {
+PRIVATE void kummer__fe_hadamard_114_minus_57_minus_66_minus_418(limb *p0) {
     wide w0, w1, w2, w3, w4;
     limb t0, t1, t2, t3, t4, t5;
     w0 = (wide)0 - LIMB(0x290);
@@ -772,7 +788,7 @@ static void kummer__fe_hadamard_114_minus_57_minus_66_minus_418(limb *p0) {
  * in: Bytes[32] at p0, < 2^256
  * in: Small in v0, <= 255
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
+PRIVATE limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
     limb t0, t1;
     size_t i0;
     t0 = opaque(v0);
@@ -788,33 +804,33 @@ static limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
 /* a, fully reduced
  * in: Fe at p1, < 2^127 + 2^112
  * out: Bytes[16] at p0, <= 2^127 - 2 */
-static void kummer__fe_canonical(limb *p0, const limb *p1) {
-    limb t0, t1, t2;
+PRIVATE void kummer__fe_canonical(limb *p0, const limb *p1) {
+    limb t0, t1, t2, t3;
     wide w0;
     t0 = p1[0];
-    t1 = p1[1];
-    t2 = opaque(t1 >> 63);
-    w0 = (wide)t2 + LIMB(1);
-    t2 = (limb)w0;
-    w0 = (wide)t0 + t2;
+    w0 = (wide)t0 - LIMB(0xFFFFFFFFFFFFFFFF);
+    t0 = (limb)w0;
+    t1 = (limb)(w0 >> 64) & 1;
+    t2 = p1[1];
+    w0 = (wide)t2 - LIMB(0x7FFFFFFFFFFFFFFF) - t1;
+    t1 = (limb)w0;
     t2 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t1 + LIMB(0) + t2;
-    t2 = (limb)w0;
-    t2 = opaque(t2 >> 63);
+    t2 = opaque(t2);
+    t2 = 0 - t2;
     w0 = (wide)t0 + t2;
     t0 = (limb)w0;
-    t2 = (limb)(w0 >> 64) & 1;
+    t3 = (limb)(w0 >> 64) & 1;
     p0[0] = t0;
-    w0 = (wide)t1 + LIMB(0) + t2;
-    t0 = (limb)w0;
-    t1 = t0 & LIMB(0x7FFFFFFFFFFFFFFF);
-    p0[1] = t1;
+    t0 = t2 & LIMB(0x7FFFFFFFFFFFFFFF);
+    w0 = (wide)t1 + t0 + t3;
+    t2 = (limb)w0;
+    p0[1] = t2;
 }
 
 /* whether every byte is 0
  * in: Bytes[16] at p0, < 2^128
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_is_zero_16(const limb *p0) {
+PRIVATE limb kummer__bytes_is_zero_16(const limb *p0) {
     limb t0, t1;
     wide w0;
     t0 = LIMB(0);
@@ -834,7 +850,7 @@ static limb kummer__bytes_is_zero_16(const limb *p0) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_and(limb v0, limb v1) {
+PRIVATE limb kummer__bit_and(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -846,7 +862,7 @@ static limb kummer__bit_and(limb v0, limb v1) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_or(limb v0, limb v1) {
+PRIVATE limb kummer__bit_or(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -857,7 +873,7 @@ static limb kummer__bit_or(limb v0, limb v1) {
 /* 16 bytes as an element
  * in: Bytes[16] at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
     limb t0, t1, t2;
     wide w0;
     t0 = p1[1];
@@ -877,7 +893,7 @@ static void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Fe at p2, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
     wide w0, w1;
     limb t0, t1, t2;
     w0 = (wide)0 - LIMB(4);
@@ -906,7 +922,7 @@ static void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Fe at p2, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
     wide w0, w1;
     limb t0, t1, t2;
     w0 = (wide)0 - LIMB(4);
@@ -931,11 +947,102 @@ static void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
     p0[1] = t0;
 }
 
+/* the bit at a public position
+ * in: Bytes[16] at p0, < 2^128
+ * in: Small in v0, <= 127
+ * out: Bit in the result, <= 1 */
+PRIVATE limb kummer__bytes_bit_at_16(const limb *p0, limb v0) {
+    limb t0, t1;
+    size_t i0;
+    t0 = opaque(v0);
+    t1 = opaque(t0 >> 6);
+    t1 = t1 << 3;
+    i0 = 0;
+    i0 = i0 + (size_t)t1 / sizeof(limb);
+    t1 = p0[i0 + 0];
+    t0 = opaque(t1 >> (t0 & 63) & 1);
+    return t0;
+}
+
+/* moves a up, and adds its old top digit times b, in place
+ * in: Bytes[48] at p0, < 2^384
+ * in: Bytes[32] at p1, < 2^256
+ * out: Bytes[48] at p0, < 2^384 */
+PRIVATE void kummer__scalar_horner_48_32_at_0(limb *p0, const limb *p1) {
+    limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11;
+    wide w0;
+    /* take the digit */
+    t0 = p0[5];
+    t0 = t0 >> 32;
+    t1 = p0[5];
+    t1 = t1 & LIMB(0xFFFFFFFF);
+    t2 = p0[0];
+    t3 = p0[1];
+    t4 = p0[2];
+    t5 = p0[3];
+    t6 = p0[4];
+    t7 = t2 << 32;
+    t2 = t2 >> 32;
+    t8 = t3 << 32;
+    t2 = t2 | t8;
+    t8 = t3 >> 32;
+    t3 = t4 << 32;
+    t3 = t8 | t3;
+    t8 = t4 >> 32;
+    t4 = t5 << 32;
+    t4 = t8 | t4;
+    t8 = t5 >> 32;
+    t5 = t6 << 32;
+    t5 = t8 | t5;
+    t8 = t6 >> 32;
+    t6 = t1 << 32;
+    t1 = t8 | t6;
+    t6 = p1[0];
+    w0 = (wide)t6 * t0;
+    t8 = (limb)w0;
+    t6 = (limb)(w0 >> 64);
+    t9 = p1[1];
+    w0 = (wide)t9 * t0 + t6;
+    t6 = (limb)w0;
+    t9 = (limb)(w0 >> 64);
+    t10 = p1[2];
+    w0 = (wide)t10 * t0 + t9;
+    t9 = (limb)w0;
+    t10 = (limb)(w0 >> 64);
+    t11 = p1[3];
+    w0 = (wide)t11 * t0 + t10;
+    t0 = (limb)w0;
+    t10 = (limb)(w0 >> 64);
+    w0 = (wide)t7 + t8;
+    t11 = (limb)w0;
+    t7 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t2 + t6 + t7;
+    t8 = (limb)w0;
+    t2 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t3 + t9 + t2;
+    t6 = (limb)w0;
+    t7 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t4 + t0 + t7;
+    t2 = (limb)w0;
+    t3 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t5 + t10 + t3;
+    t9 = (limb)w0;
+    t0 = (limb)(w0 >> 64) & 1;
+    w0 = (wide)t1 + LIMB(0) + t0;
+    t4 = (limb)w0;
+    p0[0] = t11;
+    p0[1] = t8;
+    p0[2] = t6;
+    p0[3] = t2;
+    p0[4] = t9;
+    p0[5] = t4;
+}
+
 /* moves a up, and adds its old top digit times b, in place
  * in: Bytes[68] at p0, < 2^544
  * in: Bytes[24] at p1, < 2^192
  * out: Bytes[68] at p0, < 2^544 */
-static void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
+PRIVATE void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11, t12;
     wide w0;
     /* take the digit */
@@ -1012,99 +1119,13 @@ static void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
     p0[8] = t7;
 }
 
-/* the bit at a public position
- * in: Bytes[4] at p0, < 2^32
- * in: Small in v0, <= 31
- * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_4(const limb *p0, limb v0) {
-    limb t0, t1;
-    t0 = opaque(v0);
-    t1 = p0[0];
-    t0 = opaque(t1 >> (t0 & 63) & 1);
-    return t0;
-}
-
-/* moves a up, and adds its old top digit times b, in place
- * in: Bytes[48] at p0, < 2^384
- * in: Bytes[32] at p1, < 2^256
- * out: Bytes[48] at p0, < 2^384 */
-static void kummer__scalar_horner_48_32_at_0(limb *p0, const limb *p1) {
-    limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11;
-    wide w0;
-    /* take the digit */
-    t0 = p0[5];
-    t0 = t0 >> 32;
-    t1 = p0[5];
-    t1 = t1 & LIMB(0xFFFFFFFF);
-    t2 = p0[0];
-    t3 = p0[1];
-    t4 = p0[2];
-    t5 = p0[3];
-    t6 = p0[4];
-    t7 = t2 << 32;
-    t2 = t2 >> 32;
-    t8 = t3 << 32;
-    t2 = t2 | t8;
-    t8 = t3 >> 32;
-    t3 = t4 << 32;
-    t3 = t8 | t3;
-    t8 = t4 >> 32;
-    t4 = t5 << 32;
-    t4 = t8 | t4;
-    t8 = t5 >> 32;
-    t5 = t6 << 32;
-    t5 = t8 | t5;
-    t8 = t6 >> 32;
-    t6 = t1 << 32;
-    t1 = t8 | t6;
-    t6 = p1[0];
-    w0 = (wide)t6 * t0;
-    t8 = (limb)w0;
-    t6 = (limb)(w0 >> 64);
-    t9 = p1[1];
-    w0 = (wide)t9 * t0 + t6;
-    t6 = (limb)w0;
-    t9 = (limb)(w0 >> 64);
-    t10 = p1[2];
-    w0 = (wide)t10 * t0 + t9;
-    t9 = (limb)w0;
-    t10 = (limb)(w0 >> 64);
-    t11 = p1[3];
-    w0 = (wide)t11 * t0 + t10;
-    t0 = (limb)w0;
-    t10 = (limb)(w0 >> 64);
-    w0 = (wide)t7 + t8;
-    t11 = (limb)w0;
-    t7 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t2 + t6 + t7;
-    t8 = (limb)w0;
-    t2 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t3 + t9 + t2;
-    t6 = (limb)w0;
-    t7 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t4 + t0 + t7;
-    t2 = (limb)w0;
-    t3 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t5 + t10 + t3;
-    t9 = (limb)w0;
-    t0 = (limb)(w0 >> 64) & 1;
-    w0 = (wide)t1 + LIMB(0) + t0;
-    t4 = (limb)w0;
-    p0[0] = t11;
-    p0[1] = t8;
-    p0[2] = t6;
-    p0[3] = t2;
-    p0[4] = t9;
-    p0[5] = t4;
-}
-
 /* exchanges a and b if the bit is set
  * in: Bit in v0, <= 1
  * in: Fe at p0, < 2^127 + 2^112
  * in: Fe at p1, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112
  * out: Fe at p1, < 2^127 + 2^112 */
-static void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
+PRIVATE void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
     limb t0, t1, t2, t3;
     wide w0;
     t0 = opaque(v0);
@@ -1132,7 +1153,7 @@ static void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
  * in: Fe at p1, < 2^127 + 2^112
  * in: Small in v0, <= 65535
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
+PRIVATE void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
     limb t0, t1, t2, t3;
     wide w0, w1;
     t0 = p1[0];
@@ -1153,28 +1174,11 @@ static void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
     p0[1] = t1;
 }
 
-/* the bit at a public position
- * in: Bytes[16] at p0, < 2^128
- * in: Small in v0, <= 127
- * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_16(const limb *p0, limb v0) {
-    limb t0, t1;
-    size_t i0;
-    t0 = opaque(v0);
-    t1 = opaque(t0 >> 6);
-    t1 = t1 << 3;
-    i0 = 0;
-    i0 = i0 + (size_t)t1 / sizeof(limb);
-    t1 = p0[i0 + 0];
-    t0 = opaque(t1 >> (t0 & 63) & 1);
-    return t0;
-}
-
 /* replaces bit 127, in place
  * in: Bytes[16] at p0, < 2^128
  * in: Bit in v0, <= 1
  * out: Bytes[16] at p0, < 2^128 */
-static void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
+PRIVATE void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = p0[1];
@@ -1187,7 +1191,7 @@ static void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
 /* -a
  * in: Fe at p1, < 2^127 + 2^112
  * out: Fe at p0, < 2^127 + 2^112 */
-static void kummer__fe_negate(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_negate(limb *p0, const limb *p1) {
     wide w0, w1;
     limb t0, t1, t2;
     w0 = (wide)0 - LIMB(2);
@@ -1206,23 +1210,23 @@ static void kummer__fe_negate(limb *p0, const limb *p1) {
     p0[1] = t0;
 }
 
-/* scalar_divide_32, from scalars.py:74.
+/* scalar_divide_32, from scalars.py:87.
  * in: x at 0
  * out: Bytes[32] at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_scalar_divide_32(limb *shared) {
+PRIVATE void kummer__f_scalar_divide_32(limb *shared) {
     limb *const frame = shared - 10;
     size_t i0;
-    /* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+    /* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
     COPY_LIMBS(frame + 4, kummer__const_37ee66f71cc3 + 0, 4);
     i0 = 6u;
     do {
         frame[9] = (limb)i0;
-        /* scalars.py:35 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+        /* scalars.py:46 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
         frame[8] = kummer__scalar_difference_32(frame + 0, shared + 0, frame + 4);
-        /* scalars.py:127 scalar_divide_32: x = select(negative, x, smaller) */
+        /* scalars.py:137 scalar_divide_32: x = select(negative, x, smaller) */
         kummer__bytes_select_32(shared + 0, shared + 0, frame + 0, frame[8]);
-        /* scalars.py:128 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
+        /* scalars.py:138 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
         kummer__scalar_halve_32(frame + 4);
     } while (i0-- != 0u);
 }
@@ -1231,7 +1235,7 @@ static void kummer__f_scalar_divide_32(limb *shared) {
  * in: rung0_0 at 80, rung0_1 at 96, rung0_2 at 112, rung0_3 at 128, rung1_0 at 144, rung1_1 at 160, rung1_2 at 176, rung1_3 at 192, rung2 at 0, base0 at 16, base1 at 32, base2 at 48, bit at 64
  * out: Fe at 80, Fe at 96, Fe at 112, Fe at 128, Fe at 144, Fe at 160, Fe at 176, Fe at 192, Bit at 0, base0 at 16, base1 at 32, base2 at 48
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_ladder_step(limb *shared) {
+PRIVATE void kummer__f_ladder_step(limb *shared) {
     limb *const frame = shared - 10;
     size_t i0;
     /* kummer.py:102 ladder_step: return repeat(1, rung, lambda rung: self._step(rung, base, bit)), base */
@@ -1295,58 +1299,75 @@ static void kummer__f_ladder_step(limb *shared) {
  * in: x at 0
  * out: Fe at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_power_125_ones(limb *shared) {
+PRIVATE void kummer__f_power_125_ones(limb *shared) {
     limb *const frame = shared - 5;
     size_t i0;
-    /* spell.py:30 power_125_ones: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(frame + 2, shared + 0);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 2, frame + 2, shared + 0);
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(frame + 0, frame + 2);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(shared + 0, shared + 0);
     kummer__fe_square(shared + 0, shared + 0);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 2);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 2, shared + 0);
     i0 = 3u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(frame + 2, frame + 2);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 2, frame + 2, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 0, frame + 2);
     i0 = 3u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(frame + 0, frame + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(shared + 0, shared + 0);
     i0 = 8u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(shared + 0, shared + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 2);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 2, shared + 0);
     i0 = 23u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(frame + 2, frame + 2);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 2, frame + 2, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 0, frame + 2);
     i0 = 23u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(frame + 0, frame + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(shared + 0, shared + 0);
     i0 = 48u;
     do {
         frame[4] = (limb)i0;
         kummer__fe_square(shared + 0, shared + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 2);
 }
 
@@ -1354,13 +1375,15 @@ static void kummer__f_power_125_ones(limb *shared) {
  * in: x at 0
  * out: Fe at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_invert(limb *shared) {
+PRIVATE void kummer__f_invert(limb *shared) {
     limb *const frame = shared - 2;
-    /* spell.py:30 invert: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+    /* powers.py:59 invert: result, tail = _run_of_ones(run)(x) if run > 1 else x, digits[run:] */
     COPY_LIMBS(frame + 0, shared + 0, 2);
     kummer__f_power_125_ones(frame + 0);
+    /* powers.py:23 invert: x = x * x */
     kummer__fe_square(frame + 0, frame + 0);
     kummer__fe_square(frame + 0, frame + 0);
+    /* powers.py:68 invert: result = result * odd[int(window, 2)] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
 }
 
@@ -1368,7 +1391,7 @@ static void kummer__f_invert(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48
  * out: Fe at 0, Fe at 16, Fe at 48
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_wrap(limb *shared) {
+PRIVATE void kummer__f_wrap(limb *shared) {
     limb *const frame = shared - 4;
     /* kummer.py:40 wrap: zt = z * t */
     kummer__fe_mul(frame + 2, shared + 4, shared + 6);
@@ -1388,17 +1411,17 @@ static void kummer__f_wrap(limb *shared) {
  * in: secret at 48, base0 at 0, base1 at 16, base2 at 32
  * out: Bytes[48] at 32, Bit at 16
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_exchange(limb *shared) {
+PRIVATE void kummer__f_exchange(limb *shared) {
     limb *const frame = shared - 28;
     size_t i0;
-    /* scalars.py:119 exchange: return self._routines[name](**args) */
+    /* scalars.py:129 exchange: return self._routines[name](**args) */
     COPY_LIMBS(frame + 22, shared + 6, 4);
     kummer__f_scalar_divide_32(frame + 22);
-    /* scalars.py:105 exchange: return self.negate_if(k.bit(0), k) */
+    /* scalars.py:115 exchange: return self.negate_if(k.bit(0), k) */
     frame[27] = kummer__bytes_bit_at_32(frame + 22, LIMB(0));
-    /* scalars.py:35 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[26] = kummer__scalar_difference_32(shared + 6, kummer__const_f2c85ed4c36d + 0, frame + 22);
-    /* scalars.py:96 exchange: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 exchange: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(shared + 6, shared + 6, frame + 22, frame[27]);
     /* kummer.py:49 unwrap: return u * (v * w), v * w, u * w, u * v */
     kummer__fe_mul(frame + 20, shared + 2, shared + 4);
@@ -1452,7 +1475,7 @@ static void kummer__f_exchange(limb *shared) {
 }
 
 /* entry_core_dh_public, from exchange.py:51. */
-static void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
+PRIVATE void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb *const frame = shared - 10;
     /* exchange.py:54 core_dh_public: return self.exchange(secret, (u, v, w)) */
     COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg2, 0, 32);
@@ -1466,8 +1489,8 @@ static void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_dh_public(void) {
-    size_t used[2496 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_dh_public(void) {
+    size_t used[IF_OPTIMISED(2880, 4248) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -1476,7 +1499,7 @@ static void kummer__rt_clear_core_dh_public(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_dh_public(uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb frames[48] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) = kummer__rt_run_core_dh_public;
     void (*volatile clear)(void) = kummer__rt_clear_core_dh_public;
     run(frames + 48, arg0, arg1, arg2);
@@ -1485,7 +1508,7 @@ CLEARS_REGISTERS void kummer_core_dh_public(uint8_t arg0[48], uint8_t arg1[1], c
 }
 
 /* entry_core_dh_shared, from exchange.py:56. */
-static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
+PRIVATE void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
     limb *const frame = shared - 23;
     /* exchange.py:58 core_dh_shared: u, v, w = (peer[at : at + ELEMENT].to_fe() for at in range(0, len(peer), ELEMENT)) */
     COPY_BYTES(TO_LIMBS, frame, 160, FROM_BYTES, arg3, 0, 16);
@@ -1541,8 +1564,8 @@ static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_dh_shared(void) {
-    size_t used[2496 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_dh_shared(void) {
+    size_t used[IF_OPTIMISED(2888, 4496) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -1551,7 +1574,7 @@ static void kummer__rt_clear_core_dh_shared(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_dh_shared(uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
     limb frames[49] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) = kummer__rt_run_core_dh_shared;
     void (*volatile clear)(void) = kummer__rt_clear_core_dh_shared;
     run(frames + 49, arg0, arg1, arg2, arg3);
@@ -1559,79 +1582,60 @@ CLEARS_REGISTERS void kummer_core_dh_shared(uint8_t arg0[48], uint8_t arg1[1], c
     WIPE(limb, frames);
 }
 
-/* scalar_fold_64, from scalars.py:76.
+/* scalar_settle_36, from scalars.py:85.
  * in: x at 0
- * out: Bytes[32] at 32
- * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_scalar_fold_64(limb *shared) {
-    limb *const frame = shared - 12;
-    size_t i0;
-    /* scalars.py:152 scalar_fold_64: state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor) */
-    COPY_LIMBS(frame + 0, shared + 0, 8);
-    COPY_BYTES(TO_LIMBS, frame, 64, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
-    COPY_BYTES(TO_LIMBS, frame, 68, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
-    /* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-    i0 = 7u;
-    do {
-        frame[10] = (limb)i0;
-        /* scalars.py:46 scalar_fold_64: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
-    } while (i0-- != 0u);
-    /* scalars.py:153 scalar_fold_64: low, overflow = state[rest : len(x)], state[len(x) :].bit(0) */
-    COPY_BYTES(TO_LIMBS, shared, 48, FROM_LIMBS, frame, 64, 4);
-    COPY_BYTES(TO_LIMBS, shared, 52, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
-    frame[11] = kummer__bytes_bit_at_4(shared + 6, LIMB(0));
-    COPY_LIMBS(shared + 4, frame + 4, 4);
-    /* scalars.py:35 scalar_fold_64: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-    frame[10] = kummer__scalar_difference_32(shared + 0, shared + 4, kummer__const_37ee66f71cc3 + 0);
-    /* scalars.py:154 scalar_fold_64: return select(overflow, difference(low, constant(256**width - residue, width))[0], low) */
-    kummer__bytes_select_32(frame + 6, shared + 0, shared + 4, frame[11]);
-    /* scalars.py:119 scalar_fold_64: return self._routines[name](**args) */
-    kummer__f_scalar_divide_32(frame + 6);
-    /* scalars.py:76 scalar_fold_64: return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide) */
-    COPY_LIMBS(shared + 4, frame + 6, 4);
-}
-
-/* scalar_multiply_16_32, from scalars.py:83.
- * in: a at 0, b at 16
  * out: Bytes[32] at 16
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_scalar_multiply_16_32(limb *shared) {
-    limb *const frame = shared - 15;
-    size_t i0;
-    /* scalars.py:58 scalar_multiply_16_32: return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b) */
-    COPY_LIMBS(frame + 0, kummer__const_66687aadf862 + 0, 4);
-    COPY_LIMBS(frame + 4, shared + 0, 2);
-    /* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-    i0 = 3u;
-    do {
-        frame[14] = (limb)i0;
-        /* scalars.py:46 scalar_multiply_16_32: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-        kummer__scalar_horner_48_32_at_0(frame + 0, shared + 2);
-    } while (i0-- != 0u);
-    /* scalars.py:30 scalar_multiply_16_32: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
-    COPY_LIMBS(frame + 6, frame + 0, 6);
-    COPY_LIMBS(frame + 12, kummer__const_374708fff771 + 0, 2);
-    /* scalars.py:119 scalar_multiply_16_32: return self._routines[name](**args) */
-    kummer__f_scalar_fold_64(frame + 6);
-    /* scalars.py:83 scalar_multiply_16_32: return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b) */
-    COPY_LIMBS(shared + 2, frame + 10, 4);
+PRIVATE void kummer__f_scalar_settle_36(limb *shared) {
+    limb *const frame = shared - 8;
+    /* scalars.py:168 scalar_settle_36: width, low = self._fold_width, folded[:-BLOCK] */
+    COPY_LIMBS(frame + 2, shared + 0, 4);
+    /* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
+    COPY_BYTES(TO_LIMBS, frame, 0, FROM_LIMBS, shared, 20, 16);
+    /* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
+    frame[7] = kummer__bytes_bit_at_16(frame + 0, LIMB(96));
+    /* scalars.py:46 scalar_settle_36: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    frame[6] = kummer__scalar_difference_32(shared + 2, frame + 2, kummer__const_37ee66f71cc3 + 0);
+    /* scalars.py:172 scalar_settle_36: return self.reduce(select(overflow, difference(low, multiple)[0], low)) */
+    kummer__bytes_select_32(frame + 2, shared + 2, frame + 2, frame[7]);
+    /* scalars.py:129 scalar_settle_36: return self._routines[name](**args) */
+    kummer__f_scalar_divide_32(frame + 2);
+    /* scalars.py:85 scalar_settle_36: return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x)) */
+    COPY_LIMBS(shared + 2, frame + 2, 4);
 }
 
 /* entry_core_key_scalar, from signatures.py:49. */
-static void kummer__rt_run_core_key_scalar(limb *shared, uint8_t arg0[32], const uint8_t arg1[32]) {
-    limb *const frame = shared - 6;
-    /* scalars.py:119 core_key_scalar: return self._routines[name](**args) */
-    COPY_LIMBS(frame + 0, kummer__const_e6525ba6cc63 + 0, 2);
-    COPY_BYTES(TO_LIMBS, frame, 16, FROM_BYTES, arg1, 0, 32);
-    kummer__f_scalar_multiply_16_32(frame + 0);
+PRIVATE void kummer__rt_run_core_key_scalar(limb *shared, uint8_t arg0[32], const uint8_t arg1[32]) {
+    limb *const frame = shared - 22;
+    /* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+    COPY_LIMBS(frame + 16, kummer__const_b48ee4998ca9 + 0, 6);
+    COPY_BYTES(TO_LIMBS, frame, 96, FROM_BYTES, arg1, 0, 32);
+    kummer__scalar_horner_48_32_at_0(frame + 16, frame + 12);
+    /* scalars.py:33 core_key_scalar: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+    COPY_LIMBS(frame + 0, frame + 16, 4);
+    COPY_BYTES(TO_LIMBS, frame, 32, FROM_LIMBS, frame, 160, 4);
+    COPY_BYTES(TO_LIMBS, frame, 36, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:40 core_key_scalar: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+    COPY_LIMBS(frame + 6, kummer__const_66687aadf862 + 0, 3);
+    COPY_BYTES(TO_LIMBS, frame, 72, FROM_LIMBS, kummer__const_66687aadf862, 24, 4);
+    COPY_BYTES(TO_LIMBS, frame, 76, FROM_LIMBS, frame, 0, 36);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    COPY_BYTES(TO_LIMBS, frame, 116, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+    kummer__scalar_horner_68_24_at_32(frame + 6, kummer__const_9d4429d606e8 + 0);
+    /* scalars.py:164 core_key_scalar: return state[length - width :] */
+    COPY_LIMBS(frame + 16, frame + 10, 4);
+    COPY_BYTES(TO_LIMBS, frame, 160, FROM_LIMBS, frame, 112, 4);
+    COPY_BYTES(TO_LIMBS, frame, 164, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:129 core_key_scalar: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 16);
     /* signatures.py:49 core_key_scalar: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 16, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 144, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_key_scalar(void) {
-    size_t used[2128 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_key_scalar(void) {
+    size_t used[IF_OPTIMISED(1888, 2648) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -1639,28 +1643,43 @@ static void kummer__rt_clear_core_key_scalar(void) {
  * void kummer_core_key_scalar(uint8_t out[32], const uint8_t wide[32])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_key_scalar(uint8_t arg0[32], const uint8_t arg1[32]) {
-    limb frames[31] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[22] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[32]) = kummer__rt_run_core_key_scalar;
     void (*volatile clear)(void) = kummer__rt_clear_core_key_scalar;
-    run(frames + 31, arg0, arg1);
+    run(frames + 22, arg0, arg1);
     clear();
     WIPE(limb, frames);
 }
 
 /* entry_core_nonce, from signatures.py:53. */
-static void kummer__rt_run_core_nonce(limb *shared, uint8_t arg0[32], const uint8_t arg1[64]) {
-    limb *const frame = shared - 8;
-    /* scalars.py:119 core_nonce: return self._routines[name](**args) */
+PRIVATE void kummer__rt_run_core_nonce(limb *shared, uint8_t arg0[32], const uint8_t arg1[64]) {
+    limb *const frame = shared - 17;
+    size_t i0;
+    /* scalars.py:40 core_nonce: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
     COPY_BYTES(TO_LIMBS, frame, 0, FROM_BYTES, arg1, 0, 64);
-    kummer__f_scalar_fold_64(frame + 0);
+    COPY_BYTES(TO_LIMBS, frame, 64, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    COPY_BYTES(TO_LIMBS, frame, 68, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+    i0 = 7u;
+    do {
+        frame[16] = (limb)i0;
+        /* scalars.py:58 core_nonce: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
+    } while (i0-- != 0u);
+    /* scalars.py:164 core_nonce: return state[length - width :] */
+    COPY_LIMBS(frame + 10, frame + 4, 4);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_LIMBS, frame, 64, 4);
+    COPY_BYTES(TO_LIMBS, frame, 116, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:129 core_nonce: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 10);
     /* signatures.py:53 core_nonce: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 32, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 96, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_nonce(void) {
-    size_t used[1728 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_nonce(void) {
+    size_t used[IF_OPTIMISED(1912, 2648) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -1668,11 +1687,11 @@ static void kummer__rt_clear_core_nonce(void) {
  * void kummer_core_nonce(uint8_t out[32], const uint8_t digest[64])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_nonce(uint8_t arg0[32], const uint8_t arg1[64]) {
-    limb frames[24] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[23] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[64]) = kummer__rt_run_core_nonce;
     void (*volatile clear)(void) = kummer__rt_clear_core_nonce;
-    run(frames + 24, arg0, arg1);
+    run(frames + 23, arg0, arg1);
     clear();
     WIPE(limb, frames);
 }
@@ -1681,7 +1700,7 @@ CLEARS_REGISTERS void kummer_core_nonce(uint8_t arg0[32], const uint8_t arg1[64]
  * in: P0 at 32, P1 at 48, P2 at 64, P3 at 80, U0 at 96, U1 at 112, U2 at 128, U3 at 144
  * out: Fe at 0, Fe at 16, Fe at 96, Fe at 112, Fe at 128, Fe at 144
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_chord(limb *shared) {
+PRIVATE void kummer__f_chord(limb *shared) {
     limb *const frame = shared - 2;
     /* jacobian.py:77 chord: x, y, z, fourth = self.general(H(*U)) */
     kummer__fe_hadamard(shared + 12);
@@ -1764,7 +1783,7 @@ static void kummer__f_chord(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48, rung0_0 at 64, rung0_1 at 80, rung0_2 at 96, rung0_3 at 112, rung1_0 at 128, rung1_1 at 144, rung1_2 at 160, rung1_3 at 176, rung2 at 192
  * out: Fe at 128, Fe at 144, Fe at 160, Fe at 176, Bit at 192
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_descend(limb *shared) {
+PRIVATE void kummer__f_descend(limb *shared) {
     limb *const frame = shared - 22;
     /* signatures.py:31 descend: return self.jacobian.recover(P, *swap(last, double, total)) */
     kummer__fe_swap(shared + 8, shared + 16, shared[24]);
@@ -1844,7 +1863,7 @@ static void kummer__f_descend(limb *shared) {
  * in: k at 48
  * out: Fe at 0, Fe at 16, Fe at 32, Fe at 48, Bit at 64
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_ladder_multiple(limb *shared) {
+PRIVATE void kummer__f_ladder_multiple(limb *shared) {
     limb *const frame = shared - 29;
     size_t i0;
     /* kummer.py:109 ladder_multiple: return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0] */
@@ -1884,7 +1903,7 @@ static void kummer__f_ladder_multiple(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48
  * out: Bytes[32] at 32
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_compress(limb *shared) {
+PRIVATE void kummer__f_compress(limb *shared) {
     limb *const frame = shared - 5;
     /* compression.py:18 compress: w = 4 * ((q * t - r * s) * s - t * t) */
     kummer__fe_mul(frame + 2, shared + 0, shared + 6);
@@ -1910,7 +1929,7 @@ static void kummer__f_compress(limb *shared) {
 }
 
 /* entry_core_base, from signatures.py:57. */
-static void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
+PRIVATE void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb *const frame = shared - 11;
     /* signatures.py:43 core_base: return self.ladder_multiple(k) */
     COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg2, 0, 32);
@@ -1924,8 +1943,8 @@ static void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_base(void) {
-    size_t used[2880 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_base(void) {
+    size_t used[IF_OPTIMISED(3376, 5128) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -1934,7 +1953,7 @@ static void kummer__rt_clear_core_base(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_base(uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb frames[62] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) = kummer__rt_run_core_base;
     void (*volatile clear)(void) = kummer__rt_clear_core_base;
     run(frames + 62, arg0, arg1, arg2);
@@ -1943,26 +1962,52 @@ CLEARS_REGISTERS void kummer_core_base(uint8_t arg0[32], uint8_t arg1[1], const 
 }
 
 /* entry_core_response, from signatures.py:62. */
-static void kummer__rt_run_core_response(limb *shared, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
-    limb *const frame = shared - 14;
-    /* scalars.py:119 core_response: return self._routines[name](**args) */
-    COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg2, 0, 16);
-    COPY_BYTES(TO_LIMBS, frame, 64, FROM_BYTES, arg3, 0, 32);
-    kummer__f_scalar_multiply_16_32(frame + 6);
-    /* scalars.py:35 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-    COPY_BYTES(TO_LIMBS, frame, 32, FROM_BYTES, arg1, 0, 32);
-    frame[13] = kummer__scalar_difference_32(frame + 0, frame + 4, frame + 8);
-    frame[12] = kummer__scalar_difference_32(frame + 8, frame + 8, kummer__const_f2c85ed4c36d + 0);
-    frame[12] = kummer__scalar_difference_32(frame + 8, frame + 4, frame + 8);
-    /* scalars.py:90 core_response: return resized(select(negative, lifted, direct), self.length) */
-    kummer__bytes_select_32(frame + 8, frame + 8, frame + 0, frame[13]);
+PRIVATE void kummer__rt_run_core_response(limb *shared, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
+    limb *const frame = shared - 18;
+    size_t i0;
+    /* scalars.py:70 core_response: return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b)) */
+    COPY_LIMBS(frame + 10, kummer__const_66687aadf862 + 0, 4);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_BYTES, arg2, 0, 16);
+    /* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+    COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg3, 0, 32);
+    i0 = 3u;
+    do {
+        frame[16] = (limb)i0;
+        /* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_48_32_at_0(frame + 10, frame + 6);
+    } while (i0-- != 0u);
+    /* scalars.py:40 core_response: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+    COPY_LIMBS(frame + 0, kummer__const_374708fff771 + 0, 2);
+    COPY_LIMBS(frame + 2, frame + 10, 6);
+    COPY_BYTES(TO_LIMBS, frame, 64, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    COPY_BYTES(TO_LIMBS, frame, 68, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+    i0 = 3u;
+    do {
+        frame[16] = (limb)i0;
+        /* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
+    } while (i0-- != 0u);
+    /* scalars.py:164 core_response: return state[length - width :] */
+    COPY_LIMBS(frame + 10, frame + 4, 4);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_LIMBS, frame, 64, 4);
+    COPY_BYTES(TO_LIMBS, frame, 116, FROM_LIMBS, kummer__const_af5570f5a181, 0, 4);
+    /* scalars.py:129 core_response: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 10);
+    /* scalars.py:46 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    COPY_BYTES(TO_LIMBS, frame, 64, FROM_BYTES, arg1, 0, 32);
+    frame[17] = kummer__scalar_difference_32(frame + 4, frame + 8, frame + 12);
+    frame[16] = kummer__scalar_difference_32(frame + 12, frame + 12, kummer__const_f2c85ed4c36d + 0);
+    frame[16] = kummer__scalar_difference_32(frame + 12, frame + 8, frame + 12);
+    /* scalars.py:100 core_response: return resized(select(negative, lifted, direct), self.length) */
+    kummer__bytes_select_32(frame + 12, frame + 12, frame + 4, frame[17]);
     /* signatures.py:62 core_response: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 64, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 96, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_response(void) {
-    size_t used[2128 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_response(void) {
+    size_t used[IF_OPTIMISED(1920, 2768) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -1970,11 +2015,11 @@ static void kummer__rt_clear_core_response(void) {
  * void kummer_core_response(uint8_t out[32], const uint8_t r[32], const uint8_t h[16], const uint8_t d[32])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_response(uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
-    limb frames[33] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[24] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) = kummer__rt_run_core_response;
     void (*volatile clear)(void) = kummer__rt_clear_core_response;
-    run(frames + 33, arg0, arg1, arg2, arg3);
+    run(frames + 24, arg0, arg1, arg2, arg3);
     clear();
     WIPE(limb, frames);
 }
@@ -1983,7 +2028,7 @@ CLEARS_REGISTERS void kummer_core_response(uint8_t arg0[32], const uint8_t arg1[
  * in: top at 0, bottom at 16, low_bit at 32
  * out: Fe at 0, Fe at 16, Bit at 32
  * offsets are into the caller's argument area; elements < 2^127 + 2^112 */
-static void kummer__f_root_and_inverse(limb *shared) {
+PRIVATE void kummer__f_root_and_inverse(limb *shared) {
     limb *const frame = shared - 5;
     /* compression.py:35 root_and_inverse: z = self.inverse_root(top * bottom) */
     kummer__fe_mul(frame + 2, shared + 0, shared + 2);
@@ -2008,7 +2053,7 @@ static void kummer__f_root_and_inverse(limb *shared) {
 }
 
 /* entry_core_commitment, from signatures.py:66. */
-static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
+PRIVATE void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
     limb *const frame = shared - 50;
     size_t i0;
     /* signatures.py:43 core_commitment: return self.ladder_multiple(k) */
@@ -2016,7 +2061,7 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
     kummer__f_ladder_multiple(frame + 26);
     COPY_LIMBS(frame + 36, frame + 26, 8);
     COPY_LIMBS(frame + 49, frame + 34, 1);
-    /* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     COPY_BYTES(TO_LIMBS, frame, 256, FROM_BYTES, arg3, 0, 32);
     frame[48] = kummer__scalar_difference_32(frame + 32, frame + 32, kummer__const_f2c85ed4c36d + 0);
     /* compression.py:53 decompress: q, r = (half.clear_bits(SPARE_BIT).to_fe() for half in (first, second)) */
@@ -2272,8 +2317,8 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_commitment(void) {
-    size_t used[2896 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_commitment(void) {
+    size_t used[IF_OPTIMISED(3496, 6664) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -2282,7 +2327,7 @@ static void kummer__rt_clear_core_commitment(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_commitment(uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
     limb frames[75] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) = kummer__rt_run_core_commitment;
     void (*volatile clear)(void) = kummer__rt_clear_core_commitment;
     run(frames + 75, arg0, arg1, arg2, arg3, arg4, arg5);
@@ -2364,24 +2409,20 @@ static const limb kummer__const_c24f24503e23[4] = {
     0xB523D542u, 0xF8BE106Cu, 0xE21A7BB8u, 0x2E6C1A94u,
 };
 
+/* 0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000 */
+static const limb kummer__const_b48ee4998ca9[12] = {
+    0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
+    0x00000000u, 0x00000000u, 0x00000000u, 0x00000010u,
+};
+
+/* 0x0 */
+static const limb kummer__const_3addfb141cd7[7] = {
+    0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
+};
+
 /* 0xcd35a60831d4a534b09ff27e68553fd1dcc2d2e103016f40 */
 static const limb kummer__const_9d4429d606e8[6] = {
     0x03016F40u, 0xDCC2D2E1u, 0x68553FD1u, 0xB09FF27Eu, 0x31D4A534u, 0xCD35A608u,
-};
-
-/* 0x0 */
-static const limb kummer__const_66687aadf862[8] = {
-    0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
-};
-
-/* 0x0 */
-static const limb kummer__const_374708fff771[4] = {
-    0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
-};
-
-/* 0x10 */
-static const limb kummer__const_e6525ba6cc63[4] = {
-    0x00000010u, 0x00000000u, 0x00000000u, 0x00000000u,
 };
 
 /* 0x300033685c140958761034cab5c10ae1 */
@@ -2499,6 +2540,16 @@ static const limb kummer__const_1be26e27d5e4[4] = {
     0xF8AEFB11u, 0x316836CFu, 0x25F42417u, 0x7F26CFB2u,
 };
 
+/* 0x0 */
+static const limb kummer__const_66687aadf862[8] = {
+    0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
+};
+
+/* 0x0 */
+static const limb kummer__const_374708fff771[4] = {
+    0x00000000u, 0x00000000u, 0x00000000u, 0x00000000u,
+};
+
 /* 0x7ffffffffffffffffffffffffffffffe */
 static const limb kummer__const_8b7b093303e2[4] = {
     0xFFFFFFFEu, 0xFFFFFFFFu, 0xFFFFFFFFu, 0x7FFFFFFFu,
@@ -2564,7 +2615,7 @@ static const limb kummer__const_86d5b9ada36e[4] = {
  * in: Bytes[32] at p2, < 2^256
  * out: Bytes[32] at p0, < 2^256
  * out: Bit in the result, <= 1 */
-static limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3;
     size_t i0, i1, i2, i3;
     t0 = LIMB(0);
@@ -2594,7 +2645,7 @@ static limb kummer__scalar_difference_32(limb *p0, const limb *p1, const limb *p
  * in: Bytes[32] at p1, < 2^256
  * in: Bytes[32] at p2, < 2^256
  * out: Bytes[32] at p0, < 2^256 */
-static void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, limb v0) {
+PRIVATE void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, limb v0) {
     limb t0, t1, t2;
     size_t i0, i1, i2, i3;
     t0 = opaque(v0);
@@ -2619,7 +2670,7 @@ static void kummer__bytes_select_32(limb *p0, const limb *p1, const limb *p2, li
 /* a / 2, rounded down, in place
  * in: Bytes[32] at p0, < 2^256
  * out: Bytes[32] at p0, < 2^256 */
-static void kummer__scalar_halve_32(limb *p0) {
+PRIVATE void kummer__scalar_halve_32(limb *p0) {
     size_t i0, i1;
     limb t0, t1, t2;
     i0 = 0;
@@ -2641,7 +2692,7 @@ static void kummer__scalar_halve_32(limb *p0) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_xor(limb v0, limb v1) {
+PRIVATE limb kummer__bit_xor(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -2654,7 +2705,7 @@ static limb kummer__bit_xor(limb v0, limb v1) {
  * in: Fe at p1, < 2^128
  * in: Fe at p2, < 2^128
  * out: Fe at p0, < 2^128 */
-static void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0) {
+PRIVATE void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0) {
     limb t0, t1, t2;
     t0 = opaque(v0);
     t0 = LIMB(0) - t0;
@@ -2687,7 +2738,7 @@ static void kummer__fe_select(limb *p0, const limb *p1, const limb *p2, limb v0)
 /* a * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_square(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_square(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11;
     wide w0;
     /* product */
@@ -2804,44 +2855,45 @@ static void kummer__fe_square(limb *p0, const limb *p1) {
     t11 = ((t0 & t0) | ((t0 ^ t0) & ~t5)) >> 31;
     t6 = t8 + t8 + t11;
     t7 = t0 & LIMB(0x7FFFFFFF);
-    w0 = (wide)t2 * LIMB(2);
-    t5 = (limb)w0;
-    t8 = (limb)(w0 >> 32);
-    t11 = t5 + t6;
-    t0 = ((t5 & t6) | ((t5 ^ t6) & ~t11)) >> 31;
-    t2 = t8 + t0;
-    t5 = t11 + t3;
-    t6 = ((t11 & t3) | ((t11 ^ t3) & ~t5)) >> 31;
-    t0 = t2 + t6;
-    p0[0] = t5;
-    w0 = (wide)t10 * LIMB(2);
+    t5 = LIMB(2);
+    w0 = (wide)t2 * t5;
     t8 = (limb)w0;
+    t11 = (limb)(w0 >> 32);
+    t0 = t8 + t6;
+    t2 = ((t8 & t6) | ((t8 ^ t6) & ~t0)) >> 31;
+    t6 = t11 + t2;
+    t8 = t0 + t3;
+    t2 = ((t0 & t3) | ((t0 ^ t3) & ~t8)) >> 31;
+    t11 = t6 + t2;
+    p0[0] = t8;
+    w0 = (wide)t10 * t5;
+    t0 = (limb)w0;
     t3 = (limb)(w0 >> 32);
+    t2 = t0 + t11;
+    t6 = ((t0 & t11) | ((t0 ^ t11) & ~t2)) >> 31;
+    t8 = t3 + t6;
+    t10 = t2 + t9;
+    t0 = ((t2 & t9) | ((t2 ^ t9) & ~t10)) >> 31;
     t11 = t8 + t0;
-    t2 = ((t8 & t0) | ((t8 ^ t0) & ~t11)) >> 31;
-    t6 = t3 + t2;
-    t5 = t11 + t9;
-    t10 = ((t11 & t9) | ((t11 ^ t9) & ~t5)) >> 31;
-    t0 = t6 + t10;
-    p0[1] = t5;
-    w0 = (wide)t4 * LIMB(2);
-    t8 = (limb)w0;
-    t2 = (limb)(w0 >> 32);
-    t3 = t8 + t0;
-    t9 = ((t8 & t0) | ((t8 ^ t0) & ~t3)) >> 31;
-    t11 = t2 + t9;
-    t6 = t3 + t1;
-    t10 = ((t3 & t1) | ((t3 ^ t1) & ~t6)) >> 31;
-    t5 = t11 + t10;
-    p0[2] = t6;
-    t4 = t5 + t7;
-    p0[3] = t4;
+    p0[1] = t10;
+    w0 = (wide)t4 * t5;
+    t3 = (limb)w0;
+    t6 = (limb)(w0 >> 32);
+    t2 = t3 + t11;
+    t9 = ((t3 & t11) | ((t3 ^ t11) & ~t2)) >> 31;
+    t0 = t6 + t9;
+    t8 = t2 + t1;
+    t10 = ((t2 & t1) | ((t2 ^ t1) & ~t8)) >> 31;
+    t4 = t0 + t10;
+    p0[2] = t8;
+    t5 = t4 + t7;
+    p0[3] = t5;
 }
 
 /* 833 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_833(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_833(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -2885,7 +2937,7 @@ static void kummer__fe_times_833(limb *p0, const limb *p1) {
  * in: Fe at p1, < 2^128
  * in: Fe at p2, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3, t4, t5, t6, t7, t8, t9, t10, t11, t12, t13, t14;
     wide w0;
     /* product */
@@ -3028,44 +3080,45 @@ static void kummer__fe_mul(limb *p0, const limb *p1, const limb *p2) {
     t13 = ((t2 & t2) | ((t2 ^ t2) & ~t8)) >> 31;
     t9 = t6 + t6 + t13;
     t10 = t2 & LIMB(0x7FFFFFFF);
-    w0 = (wide)t14 * LIMB(2);
-    t11 = (limb)w0;
-    t0 = (limb)(w0 >> 32);
-    t1 = t11 + t9;
-    t8 = ((t11 & t9) | ((t11 ^ t9) & ~t1)) >> 31;
-    t6 = t0 + t8;
-    t13 = t1 + t5;
-    t2 = ((t1 & t5) | ((t1 ^ t5) & ~t13)) >> 31;
-    t14 = t6 + t2;
-    p0[0] = t13;
-    w0 = (wide)t4 * LIMB(2);
+    t11 = LIMB(2);
+    w0 = (wide)t14 * t11;
+    t0 = (limb)w0;
+    t1 = (limb)(w0 >> 32);
+    t8 = t0 + t9;
+    t6 = ((t0 & t9) | ((t0 ^ t9) & ~t8)) >> 31;
+    t13 = t1 + t6;
+    t2 = t8 + t5;
+    t14 = ((t8 & t5) | ((t8 ^ t5) & ~t2)) >> 31;
+    t0 = t13 + t14;
+    p0[0] = t2;
+    w0 = (wide)t4 * t11;
     t9 = (limb)w0;
-    t11 = (limb)(w0 >> 32);
-    t0 = t9 + t14;
-    t8 = ((t9 & t14) | ((t9 ^ t14) & ~t0)) >> 31;
-    t1 = t11 + t8;
-    t5 = t0 + t12;
-    t2 = ((t0 & t12) | ((t0 ^ t12) & ~t5)) >> 31;
-    t6 = t1 + t2;
-    p0[1] = t5;
-    w0 = (wide)t3 * LIMB(2);
-    t13 = (limb)w0;
-    t4 = (limb)(w0 >> 32);
-    t9 = t13 + t6;
-    t14 = ((t13 & t6) | ((t13 ^ t6) & ~t9)) >> 31;
-    t8 = t4 + t14;
-    t11 = t9 + t7;
-    t0 = ((t9 & t7) | ((t9 ^ t7) & ~t11)) >> 31;
-    t12 = t8 + t0;
-    p0[2] = t11;
-    t1 = t12 + t10;
-    p0[3] = t1;
+    t1 = (limb)(w0 >> 32);
+    t6 = t9 + t0;
+    t5 = ((t9 & t0) | ((t9 ^ t0) & ~t6)) >> 31;
+    t8 = t1 + t5;
+    t13 = t6 + t12;
+    t14 = ((t6 & t12) | ((t6 ^ t12) & ~t13)) >> 31;
+    t2 = t8 + t14;
+    p0[1] = t13;
+    w0 = (wide)t3 * t11;
+    t4 = (limb)w0;
+    t0 = (limb)(w0 >> 32);
+    t9 = t4 + t2;
+    t1 = ((t4 & t2) | ((t4 ^ t2) & ~t9)) >> 31;
+    t5 = t0 + t1;
+    t6 = t9 + t7;
+    t12 = ((t9 & t7) | ((t9 ^ t7) & ~t6)) >> 31;
+    t8 = t5 + t12;
+    p0[2] = t6;
+    t14 = t8 + t10;
+    p0[3] = t14;
 }
 
 /* 2499 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_2499(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_2499(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -3108,7 +3161,7 @@ static void kummer__fe_times_2499(limb *p0, const limb *p1) {
 /* 1617 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_1617(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_1617(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -3151,7 +3204,7 @@ static void kummer__fe_times_1617(limb *p0, const limb *p1) {
 /* 561 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_561(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_561(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -3195,7 +3248,7 @@ static void kummer__fe_times_561(limb *p0, const limb *p1) {
  * in: Fe at p1, < 2^128
  * in: Fe at p2, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3, t4, t5;
     t0 = p1[3];
     t1 = t0 + LIMB(0x7FFFFFFE);
@@ -3245,7 +3298,7 @@ static void kummer__fe_subtract(limb *p0, const limb *p1, const limb *p2) {
  * in: Fe at p1, < 2^128
  * in: Fe at p2, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
+PRIVATE void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
     limb t0, t1, t2, t3, t4, t5;
     t0 = p1[3];
     t1 = p2[3];
@@ -3285,7 +3338,7 @@ static void kummer__fe_add(limb *p0, const limb *p1, const limb *p2) {
 /* 114 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_114(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_114(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -3328,7 +3381,7 @@ static void kummer__fe_times_114(limb *p0, const limb *p1) {
 /* 57 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_57(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_57(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -3371,7 +3424,7 @@ static void kummer__fe_times_57(limb *p0, const limb *p1) {
 /* 66 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_66(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_66(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -3414,7 +3467,7 @@ static void kummer__fe_times_66(limb *p0, const limb *p1) {
 /* 418 * a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_times_418(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_times_418(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = p1[3];
@@ -3458,7 +3511,7 @@ static void kummer__fe_times_418(limb *p0, const limb *p1) {
  * in: Bytes[32] at p0, < 2^256
  * in: Small in v0, <= 255
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
+PRIVATE limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
     limb t0, t1;
     size_t i0;
     t0 = opaque(v0);
@@ -3475,7 +3528,7 @@ static limb kummer__bytes_bit_at_32(const limb *p0, limb v0) {
  * in: Fe at p1, < 2^128
  * in: Small in v0, <= 65535
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
+PRIVATE void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
     limb t0, t1, t2, t3, t4, t5;
     wide w0;
     t0 = opaque(v0);
@@ -3518,44 +3571,49 @@ static void kummer__fe_mul_small(limb *p0, const limb *p1, limb v0) {
 /* a, fully reduced
  * in: Fe at p1, < 2^128
  * out: Bytes[16] at p0, <= 2^127 - 2 */
-static void kummer__fe_canonical(limb *p0, const limb *p1) {
-    limb t0, t1, t2, t3, t4, t5, t6;
-    t0 = p1[0];
-    t1 = p1[1];
-    t2 = p1[2];
-    t3 = p1[3];
-    t4 = opaque(t3 >> 31);
-    t4 = t4 + LIMB(1);
-    t5 = t0 + t4;
-    t4 = ((t0 & t4) | ((t0 ^ t4) & ~t5)) >> 31;
-    t5 = t1 + LIMB(0) + t4;
-    t4 = ((t1 & LIMB(0)) | ((t1 ^ LIMB(0)) & ~t5)) >> 31;
-    t5 = t2 + LIMB(0) + t4;
-    t4 = ((t2 & LIMB(0)) | ((t2 ^ LIMB(0)) & ~t5)) >> 31;
-    t5 = t3 + LIMB(0) + t4;
-    t4 = ((t3 & LIMB(0)) | ((t3 ^ LIMB(0)) & ~t5)) >> 31;
-    t4 = opaque(t4);
-    t6 = t5 + t5;
-    t5 = ((t5 & t5) | ((t5 ^ t5) & ~t6)) >> 31;
-    t6 = t4 + t4 + t5;
-    t4 = t0 + t6;
-    t5 = ((t0 & t6) | ((t0 ^ t6) & ~t4)) >> 31;
-    p0[0] = t4;
-    t0 = t1 + LIMB(0) + t5;
-    t6 = ((t1 & LIMB(0)) | ((t1 ^ LIMB(0)) & ~t0)) >> 31;
-    p0[1] = t0;
-    t4 = t2 + LIMB(0) + t6;
-    t5 = ((t2 & LIMB(0)) | ((t2 ^ LIMB(0)) & ~t4)) >> 31;
-    p0[2] = t4;
-    t1 = t3 + LIMB(0) + t5;
-    t0 = t1 & LIMB(0x7FFFFFFF);
-    p0[3] = t0;
+PRIVATE void kummer__fe_canonical(limb *p0, const limb *p1) {
+    limb t0, t1, t2, t3, t4, t5;
+    t0 = p1[3];
+    t1 = opaque(t0 >> 31);
+    t0 = t0 & LIMB(0x7FFFFFFF);
+    t2 = p1[0];
+    t3 = t2 + t1;
+    t1 = ((t2 & t1) | ((t2 ^ t1) & ~t3)) >> 31;
+    t2 = p1[1];
+    t1 = t2 + LIMB(0) + t1;
+    t2 = ((t2 & LIMB(0)) | ((t2 ^ LIMB(0)) & ~t1)) >> 31;
+    t4 = p1[2];
+    t2 = t4 + LIMB(0) + t2;
+    t4 = ((t4 & LIMB(0)) | ((t4 ^ LIMB(0)) & ~t2)) >> 31;
+    t0 = t0 + LIMB(0) + t4;
+    t4 = t3 - LIMB(0xFFFFFFFF);
+    t3 = ((~t3 & LIMB(0xFFFFFFFF)) | (~(t3 ^ LIMB(0xFFFFFFFF)) & t4)) >> 31;
+    t3 = t1 - LIMB(0xFFFFFFFF) - t3;
+    t1 = ((~t1 & LIMB(0xFFFFFFFF)) | (~(t1 ^ LIMB(0xFFFFFFFF)) & t3)) >> 31;
+    t1 = t2 - LIMB(0xFFFFFFFF) - t1;
+    t2 = ((~t2 & LIMB(0xFFFFFFFF)) | (~(t2 ^ LIMB(0xFFFFFFFF)) & t1)) >> 31;
+    t2 = t0 - LIMB(0x7FFFFFFF) - t2;
+    t0 = ((~t0 & LIMB(0x7FFFFFFF)) | (~(t0 ^ LIMB(0x7FFFFFFF)) & t2)) >> 31;
+    t0 = opaque(t0);
+    t0 = 0 - t0;
+    t5 = t4 + t0;
+    t4 = ((t4 & t0) | ((t4 ^ t0) & ~t5)) >> 31;
+    p0[0] = t5;
+    t5 = t3 + t0 + t4;
+    t4 = ((t3 & t0) | ((t3 ^ t0) & ~t5)) >> 31;
+    p0[1] = t5;
+    t3 = t1 + t0 + t4;
+    t5 = ((t1 & t0) | ((t1 ^ t0) & ~t3)) >> 31;
+    p0[2] = t3;
+    t4 = t0 & LIMB(0x7FFFFFFF);
+    t1 = t2 + t4 + t5;
+    p0[3] = t1;
 }
 
 /* whether every byte is 0
  * in: Bytes[16] at p0, < 2^128
  * out: Bit in the result, <= 1 */
-static limb kummer__bytes_is_zero_16(const limb *p0) {
+PRIVATE limb kummer__bytes_is_zero_16(const limb *p0) {
     limb t0, t1;
     size_t i0, i1;
     t0 = LIMB(0);
@@ -3577,7 +3635,7 @@ static limb kummer__bytes_is_zero_16(const limb *p0) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_and(limb v0, limb v1) {
+PRIVATE limb kummer__bit_and(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -3589,7 +3647,7 @@ static limb kummer__bit_and(limb v0, limb v1) {
  * in: Bit in v0, <= 1
  * in: Bit in v1, <= 1
  * out: Bit in the result, <= 1 */
-static limb kummer__bit_or(limb v0, limb v1) {
+PRIVATE limb kummer__bit_or(limb v0, limb v1) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = opaque(v1);
@@ -3600,7 +3658,7 @@ static limb kummer__bit_or(limb v0, limb v1) {
 /* 16 bytes as an element
  * in: Bytes[16] at p1, < 2^128
  * out: Fe at p0, < 2^128 */
-static void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
     size_t i0, i1, i2;
     limb t0;
     i0 = 0;
@@ -3614,11 +3672,84 @@ static void kummer__fe_from_bytes_16(limb *p0, const limb *p1) {
     } while (i2-- != 0u);
 }
 
+/* the bit at a public position
+ * in: Bytes[16] at p0, < 2^128
+ * in: Small in v0, <= 127
+ * out: Bit in the result, <= 1 */
+PRIVATE limb kummer__bytes_bit_at_16(const limb *p0, limb v0) {
+    limb t0, t1;
+    size_t i0;
+    t0 = opaque(v0);
+    t1 = t0 >> 5;
+    t1 = t1 << 2;
+    i0 = 0;
+    i0 = i0 + (size_t)t1 / sizeof(limb);
+    t1 = p0[i0 + 0];
+    t0 = opaque(t1 >> (t0 & 31) & 1);
+    return t0;
+}
+
+/* moves a up, and adds its old top digit times b, in place
+ * in: Bytes[48] at p0, < 2^384
+ * in: Bytes[32] at p1, < 2^256
+ * out: Bytes[48] at p0, < 2^384 */
+PRIVATE void kummer__scalar_horner_48_32_at_0(limb *p0, const limb *p1) {
+    limb t0, t1, t2, t3, t4, t5;
+    size_t i0, i1, i2;
+    wide w0;
+    /* take the digit */
+    t0 = p0[11];
+    /* move the rest up */
+    i0 = 0;
+    i0 = i0 + 11u;
+    i1 = 0;
+    i2 = 10u;
+    do {
+        i0 = i0 - 1u;
+        t1 = p0[i0 + 0];
+        p0[i0 + 1] = t1;
+    } while (i2-- != 0u);
+    p0[i0 + 0] = LIMB(0);
+    t1 = LIMB(0);
+    /* add the product */
+    i0 = i0 + 0u;
+    i2 = 7u;
+    do {
+        t2 = p1[i1 + 0];
+        t3 = p0[i0 + 0];
+        w0 = (wide)t2 * t0;
+        t2 = (limb)w0;
+        t4 = (limb)(w0 >> 32);
+        t5 = t2 + t3;
+        t2 = ((t2 & t3) | ((t2 ^ t3) & ~t5)) >> 31;
+        t3 = t4 + t2;
+        t2 = t5 + t1;
+        t4 = ((t5 & t1) | ((t5 ^ t1) & ~t2)) >> 31;
+        t5 = t3 + t4;
+        p0[i0 + 0] = t2;
+        t1 = opaque(t5);
+        i1 = i1 + 1u;
+        i0 = i0 + 1u;
+    } while (i2-- != 0u);
+    /* carry to the top */
+    i1 = 3u;
+    do {
+        t3 = p0[i0 + 0];
+        t4 = t3 + t1;
+        t2 = ((t3 & t1) | ((t3 ^ t1) & ~t4)) >> 31;
+        p0[i0 + 0] = t4;
+        t5 = opaque(t2);
+        t0 = LIMB(0) + LIMB(0) + t5;
+        t1 = opaque(t0);
+        i0 = i0 + 1u;
+    } while (i1-- != 0u);
+}
+
 /* moves a up, and adds its old top digit times b, in place
  * in: Bytes[68] at p0, < 2^544
  * in: Bytes[24] at p1, < 2^192
  * out: Bytes[68] at p0, < 2^544 */
-static void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
+PRIVATE void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4, t5, t6, t7, t8;
     size_t i0, i1, i2;
     wide w0;
@@ -3687,81 +3818,13 @@ static void kummer__scalar_horner_68_24_at_32(limb *p0, const limb *p1) {
     } while (i1-- != 0u);
 }
 
-/* the bit at a public position
- * in: Bytes[4] at p0, < 2^32
- * in: Small in v0, <= 31
- * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_4(const limb *p0, limb v0) {
-    limb t0, t1;
-    t0 = opaque(v0);
-    t1 = p0[0];
-    t0 = opaque(t1 >> (t0 & 31) & 1);
-    return t0;
-}
-
-/* moves a up, and adds its old top digit times b, in place
- * in: Bytes[48] at p0, < 2^384
- * in: Bytes[32] at p1, < 2^256
- * out: Bytes[48] at p0, < 2^384 */
-static void kummer__scalar_horner_48_32_at_0(limb *p0, const limb *p1) {
-    limb t0, t1, t2, t3, t4, t5;
-    size_t i0, i1, i2;
-    wide w0;
-    /* take the digit */
-    t0 = p0[11];
-    /* move the rest up */
-    i0 = 0;
-    i0 = i0 + 11u;
-    i1 = 0;
-    i2 = 10u;
-    do {
-        i0 = i0 - 1u;
-        t1 = p0[i0 + 0];
-        p0[i0 + 1] = t1;
-    } while (i2-- != 0u);
-    p0[i0 + 0] = LIMB(0);
-    t1 = LIMB(0);
-    /* add the product */
-    i0 = i0 + 0u;
-    i2 = 7u;
-    do {
-        t2 = p1[i1 + 0];
-        t3 = p0[i0 + 0];
-        w0 = (wide)t2 * t0;
-        t2 = (limb)w0;
-        t4 = (limb)(w0 >> 32);
-        t5 = t2 + t3;
-        t2 = ((t2 & t3) | ((t2 ^ t3) & ~t5)) >> 31;
-        t3 = t4 + t2;
-        t2 = t5 + t1;
-        t4 = ((t5 & t1) | ((t5 ^ t1) & ~t2)) >> 31;
-        t5 = t3 + t4;
-        p0[i0 + 0] = t2;
-        t1 = opaque(t5);
-        i1 = i1 + 1u;
-        i0 = i0 + 1u;
-    } while (i2-- != 0u);
-    /* carry to the top */
-    i1 = 3u;
-    do {
-        t3 = p0[i0 + 0];
-        t4 = t3 + t1;
-        t2 = ((t3 & t1) | ((t3 ^ t1) & ~t4)) >> 31;
-        p0[i0 + 0] = t4;
-        t5 = opaque(t2);
-        t0 = LIMB(0) + LIMB(0) + t5;
-        t1 = opaque(t0);
-        i0 = i0 + 1u;
-    } while (i1-- != 0u);
-}
-
 /* exchanges a and b if the bit is set
  * in: Bit in v0, <= 1
  * in: Fe at p0, < 2^128
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^128
  * out: Fe at p1, < 2^128 */
-static void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
+PRIVATE void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
     limb t0, t1, t2, t3;
     t0 = opaque(v0);
     t0 = LIMB(0) - t0;
@@ -3799,28 +3862,11 @@ static void kummer__fe_swap(limb *p0, limb *p1, limb v0) {
     p1[3] = t2;
 }
 
-/* the bit at a public position
- * in: Bytes[16] at p0, < 2^128
- * in: Small in v0, <= 127
- * out: Bit in the result, <= 1 */
-static limb kummer__bytes_bit_at_16(const limb *p0, limb v0) {
-    limb t0, t1;
-    size_t i0;
-    t0 = opaque(v0);
-    t1 = t0 >> 5;
-    t1 = t1 << 2;
-    i0 = 0;
-    i0 = i0 + (size_t)t1 / sizeof(limb);
-    t1 = p0[i0 + 0];
-    t0 = opaque(t1 >> (t0 & 31) & 1);
-    return t0;
-}
-
 /* replaces bit 127, in place
  * in: Bytes[16] at p0, < 2^128
  * in: Bit in v0, <= 1
  * out: Bytes[16] at p0, < 2^128 */
-static void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
+PRIVATE void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
     limb t0, t1;
     t0 = opaque(v0);
     t1 = p0[3];
@@ -3833,7 +3879,7 @@ static void kummer__bytes_with_bit_16_at_127(limb *p0, limb v0) {
 /* -a
  * in: Fe at p1, < 2^128
  * out: Fe at p0, < 2^127 + 2^120 */
-static void kummer__fe_negate(limb *p0, const limb *p1) {
+PRIVATE void kummer__fe_negate(limb *p0, const limb *p1) {
     limb t0, t1, t2, t3, t4;
     t0 = p1[3];
     t1 = LIMB(0x7FFFFFFE) - t0;
@@ -3866,23 +3912,23 @@ static void kummer__fe_negate(limb *p0, const limb *p1) {
     p0[3] = t0;
 }
 
-/* scalar_divide_32, from scalars.py:74.
+/* scalar_divide_32, from scalars.py:87.
  * in: x at 0
  * out: Bytes[32] at 0
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_scalar_divide_32(limb *shared) {
+PRIVATE void kummer__f_scalar_divide_32(limb *shared) {
     limb *const frame = shared - 18;
     size_t i0;
-    /* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+    /* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
     COPY_LIMBS(frame + 8, kummer__const_37ee66f71cc3 + 0, 8);
     i0 = 6u;
     do {
         frame[17] = (limb)i0;
-        /* scalars.py:35 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+        /* scalars.py:46 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
         frame[16] = kummer__scalar_difference_32(frame + 0, shared + 0, frame + 8);
-        /* scalars.py:127 scalar_divide_32: x = select(negative, x, smaller) */
+        /* scalars.py:137 scalar_divide_32: x = select(negative, x, smaller) */
         kummer__bytes_select_32(shared + 0, shared + 0, frame + 0, frame[16]);
-        /* scalars.py:128 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
+        /* scalars.py:138 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
         kummer__scalar_halve_32(frame + 8);
     } while (i0-- != 0u);
 }
@@ -3891,7 +3937,7 @@ static void kummer__f_scalar_divide_32(limb *shared) {
  * in: rung0_0 at 0, rung0_1 at 16, rung0_2 at 32, rung0_3 at 48, rung1_0 at 64, rung1_1 at 80, rung1_2 at 96, rung1_3 at 112, rung2 at 128, base0 at 144, base1 at 160, base2 at 176, bit at 192
  * out: Fe at 0, Fe at 16, Fe at 32, Fe at 48, Fe at 64, Fe at 80, Fe at 96, Fe at 112, Bit at 128, base0 at 144, base1 at 160, base2 at 176
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_ladder_step(limb *shared) {
+PRIVATE void kummer__f_ladder_step(limb *shared) {
     limb *const frame = shared - 6;
     size_t i0;
     /* kummer.py:102 ladder_step: return repeat(1, rung, lambda rung: self._step(rung, base, bit)), base */
@@ -3998,58 +4044,75 @@ static void kummer__f_ladder_step(limb *shared) {
  * in: x at 0
  * out: Fe at 0
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_power_125_ones(limb *shared) {
+PRIVATE void kummer__f_power_125_ones(limb *shared) {
     limb *const frame = shared - 9;
     size_t i0;
-    /* spell.py:30 power_125_ones: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(frame + 4, shared + 0);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 4, frame + 4, shared + 0);
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(frame + 0, frame + 4);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:23 power_125_ones: x = x * x */
     kummer__fe_square(shared + 0, shared + 0);
     kummer__fe_square(shared + 0, shared + 0);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 4);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 4, shared + 0);
     i0 = 3u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(frame + 4, frame + 4);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 4, frame + 4, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 0, frame + 4);
     i0 = 3u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(frame + 0, frame + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(shared + 0, shared + 0);
     i0 = 8u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(shared + 0, shared + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 4);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 4, shared + 0);
     i0 = 23u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(frame + 4, frame + 4);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(frame + 4, frame + 4, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(frame + 0, frame + 4);
     i0 = 23u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(frame + 0, frame + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
+    /* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
     kummer__fe_square(shared + 0, shared + 0);
     i0 = 48u;
     do {
         frame[8] = (limb)i0;
         kummer__fe_square(shared + 0, shared + 0);
     } while (i0-- != 0u);
+    /* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
     kummer__fe_mul(shared + 0, shared + 0, frame + 4);
 }
 
@@ -4057,13 +4120,15 @@ static void kummer__f_power_125_ones(limb *shared) {
  * in: x at 0
  * out: Fe at 0
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_invert(limb *shared) {
+PRIVATE void kummer__f_invert(limb *shared) {
     limb *const frame = shared - 4;
-    /* spell.py:30 invert: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+    /* powers.py:59 invert: result, tail = _run_of_ones(run)(x) if run > 1 else x, digits[run:] */
     COPY_LIMBS(frame + 0, shared + 0, 4);
     kummer__f_power_125_ones(frame + 0);
+    /* powers.py:23 invert: x = x * x */
     kummer__fe_square(frame + 0, frame + 0);
     kummer__fe_square(frame + 0, frame + 0);
+    /* powers.py:68 invert: result = result * odd[int(window, 2)] */
     kummer__fe_mul(shared + 0, frame + 0, shared + 0);
 }
 
@@ -4071,7 +4136,7 @@ static void kummer__f_invert(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48
  * out: Fe at 0, Fe at 16, Fe at 48
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_wrap(limb *shared) {
+PRIVATE void kummer__f_wrap(limb *shared) {
     limb *const frame = shared - 8;
     /* kummer.py:40 wrap: zt = z * t */
     kummer__fe_mul(frame + 4, shared + 8, shared + 12);
@@ -4091,17 +4156,17 @@ static void kummer__f_wrap(limb *shared) {
  * in: secret at 48, base0 at 0, base1 at 16, base2 at 32
  * out: Bytes[48] at 32, Bit at 16
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_exchange(limb *shared) {
+PRIVATE void kummer__f_exchange(limb *shared) {
     limb *const frame = shared - 54;
     size_t i0;
-    /* scalars.py:119 exchange: return self._routines[name](**args) */
+    /* scalars.py:129 exchange: return self._routines[name](**args) */
     COPY_LIMBS(frame + 44, shared + 12, 8);
     kummer__f_scalar_divide_32(frame + 44);
-    /* scalars.py:105 exchange: return self.negate_if(k.bit(0), k) */
+    /* scalars.py:115 exchange: return self.negate_if(k.bit(0), k) */
     frame[53] = kummer__bytes_bit_at_32(frame + 44, LIMB(0));
-    /* scalars.py:35 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     frame[52] = kummer__scalar_difference_32(shared + 12, kummer__const_f2c85ed4c36d + 0, frame + 44);
-    /* scalars.py:96 exchange: return resized(select(bit, opposite, a), self.length) */
+    /* scalars.py:106 exchange: return resized(select(bit, opposite, a), self.length) */
     kummer__bytes_select_32(shared + 12, shared + 12, frame + 44, frame[53]);
     /* kummer.py:49 unwrap: return u * (v * w), v * w, u * w, u * v */
     kummer__fe_mul(frame + 48, shared + 4, shared + 8);
@@ -4181,7 +4246,7 @@ static void kummer__f_exchange(limb *shared) {
 }
 
 /* entry_core_dh_public, from exchange.py:51. */
-static void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
+PRIVATE void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb *const frame = shared - 20;
     /* exchange.py:54 core_dh_public: return self.exchange(secret, (u, v, w)) */
     COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg2, 0, 32);
@@ -4195,8 +4260,8 @@ static void kummer__rt_run_core_dh_public(limb *shared, uint8_t arg0[48], uint8_
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_dh_public(void) {
-    size_t used[1304 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_dh_public(void) {
+    size_t used[IF_OPTIMISED(1624, 2960) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -4205,7 +4270,7 @@ static void kummer__rt_clear_core_dh_public(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_dh_public(uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb frames[80] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32]) = kummer__rt_run_core_dh_public;
     void (*volatile clear)(void) = kummer__rt_clear_core_dh_public;
     run(frames + 80, arg0, arg1, arg2);
@@ -4214,7 +4279,7 @@ CLEARS_REGISTERS void kummer_core_dh_public(uint8_t arg0[48], uint8_t arg1[1], c
 }
 
 /* entry_core_dh_shared, from exchange.py:56. */
-static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
+PRIVATE void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
     limb *const frame = shared - 49;
     /* exchange.py:58 core_dh_shared: u, v, w = (peer[at : at + ELEMENT].to_fe() for at in range(0, len(peer), ELEMENT)) */
     COPY_BYTES(TO_LIMBS, frame, 176, FROM_BYTES, arg3, 0, 16);
@@ -4274,8 +4339,8 @@ static void kummer__rt_run_core_dh_shared(limb *shared, uint8_t arg0[48], uint8_
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_dh_shared(void) {
-    size_t used[1304 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_dh_shared(void) {
+    size_t used[IF_OPTIMISED(1628, 3100) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -4284,7 +4349,7 @@ static void kummer__rt_clear_core_dh_shared(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_dh_shared(uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) {
     limb frames[81] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[48], uint8_t arg1[1], const uint8_t arg2[32], const uint8_t arg3[48]) = kummer__rt_run_core_dh_shared;
     void (*volatile clear)(void) = kummer__rt_clear_core_dh_shared;
     run(frames + 81, arg0, arg1, arg2, arg3);
@@ -4292,77 +4357,54 @@ CLEARS_REGISTERS void kummer_core_dh_shared(uint8_t arg0[48], uint8_t arg1[1], c
     WIPE(limb, frames);
 }
 
-/* scalar_fold_64, from scalars.py:76.
+/* scalar_settle_36, from scalars.py:85.
  * in: x at 0
- * out: Bytes[32] at 32
- * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_scalar_fold_64(limb *shared) {
-    limb *const frame = shared - 22;
-    size_t i0;
-    /* scalars.py:152 scalar_fold_64: state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor) */
-    COPY_LIMBS(frame + 0, shared + 0, 16);
-    COPY_LIMBS(frame + 16, kummer__const_df3f619804a9 + 0, 1);
-    /* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-    i0 = 7u;
-    do {
-        frame[20] = (limb)i0;
-        /* scalars.py:46 scalar_fold_64: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
-    } while (i0-- != 0u);
-    /* scalars.py:153 scalar_fold_64: low, overflow = state[rest : len(x)], state[len(x) :].bit(0) */
-    COPY_LIMBS(shared + 12, frame + 16, 1);
-    frame[21] = kummer__bytes_bit_at_4(shared + 12, LIMB(0));
-    COPY_LIMBS(shared + 8, frame + 8, 8);
-    /* scalars.py:35 scalar_fold_64: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-    frame[20] = kummer__scalar_difference_32(shared + 0, shared + 8, kummer__const_37ee66f71cc3 + 0);
-    /* scalars.py:154 scalar_fold_64: return select(overflow, difference(low, constant(256**width - residue, width))[0], low) */
-    kummer__bytes_select_32(frame + 12, shared + 0, shared + 8, frame[21]);
-    /* scalars.py:119 scalar_fold_64: return self._routines[name](**args) */
-    kummer__f_scalar_divide_32(frame + 12);
-    /* scalars.py:76 scalar_fold_64: return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide) */
-    COPY_LIMBS(shared + 8, frame + 12, 8);
-}
-
-/* scalar_multiply_16_32, from scalars.py:83.
- * in: a at 0, b at 16
  * out: Bytes[32] at 16
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_scalar_multiply_16_32(limb *shared) {
-    limb *const frame = shared - 29;
-    size_t i0;
-    /* scalars.py:58 scalar_multiply_16_32: return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b) */
-    COPY_LIMBS(frame + 0, kummer__const_66687aadf862 + 0, 8);
-    COPY_LIMBS(frame + 8, shared + 0, 4);
-    /* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-    i0 = 3u;
-    do {
-        frame[28] = (limb)i0;
-        /* scalars.py:46 scalar_multiply_16_32: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-        kummer__scalar_horner_48_32_at_0(frame + 0, shared + 4);
-    } while (i0-- != 0u);
-    /* scalars.py:30 scalar_multiply_16_32: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
-    COPY_LIMBS(frame + 12, frame + 0, 12);
-    COPY_LIMBS(frame + 24, kummer__const_374708fff771 + 0, 4);
-    /* scalars.py:119 scalar_multiply_16_32: return self._routines[name](**args) */
-    kummer__f_scalar_fold_64(frame + 12);
-    /* scalars.py:83 scalar_multiply_16_32: return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b) */
-    COPY_LIMBS(shared + 4, frame + 20, 8);
+PRIVATE void kummer__f_scalar_settle_36(limb *shared) {
+    limb *const frame = shared - 14;
+    /* scalars.py:168 scalar_settle_36: width, low = self._fold_width, folded[:-BLOCK] */
+    COPY_LIMBS(frame + 4, shared + 0, 8);
+    /* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
+    COPY_LIMBS(frame + 0, shared + 5, 4);
+    /* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
+    frame[13] = kummer__bytes_bit_at_16(frame + 0, LIMB(96));
+    /* scalars.py:46 scalar_settle_36: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    frame[12] = kummer__scalar_difference_32(shared + 4, frame + 4, kummer__const_37ee66f71cc3 + 0);
+    /* scalars.py:172 scalar_settle_36: return self.reduce(select(overflow, difference(low, multiple)[0], low)) */
+    kummer__bytes_select_32(frame + 4, shared + 4, frame + 4, frame[13]);
+    /* scalars.py:129 scalar_settle_36: return self._routines[name](**args) */
+    kummer__f_scalar_divide_32(frame + 4);
+    /* scalars.py:85 scalar_settle_36: return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x)) */
+    COPY_LIMBS(shared + 4, frame + 4, 8);
 }
 
 /* entry_core_key_scalar, from signatures.py:49. */
-static void kummer__rt_run_core_key_scalar(limb *shared, uint8_t arg0[32], const uint8_t arg1[32]) {
-    limb *const frame = shared - 12;
-    /* scalars.py:119 core_key_scalar: return self._routines[name](**args) */
-    COPY_LIMBS(frame + 0, kummer__const_e6525ba6cc63 + 0, 4);
-    COPY_BYTES(TO_LIMBS, frame, 16, FROM_BYTES, arg1, 0, 32);
-    kummer__f_scalar_multiply_16_32(frame + 0);
+PRIVATE void kummer__rt_run_core_key_scalar(limb *shared, uint8_t arg0[32], const uint8_t arg1[32]) {
+    limb *const frame = shared - 44;
+    /* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+    COPY_LIMBS(frame + 32, kummer__const_b48ee4998ca9 + 0, 12);
+    COPY_BYTES(TO_LIMBS, frame, 96, FROM_BYTES, arg1, 0, 32);
+    kummer__scalar_horner_48_32_at_0(frame + 32, frame + 24);
+    /* scalars.py:33 core_key_scalar: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+    COPY_LIMBS(frame + 0, frame + 32, 9);
+    /* scalars.py:40 core_key_scalar: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+    COPY_LIMBS(frame + 12, kummer__const_3addfb141cd7 + 0, 7);
+    COPY_LIMBS(frame + 19, frame + 0, 9);
+    COPY_LIMBS(frame + 28, kummer__const_df3f619804a9 + 0, 1);
+    /* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+    kummer__scalar_horner_68_24_at_32(frame + 12, kummer__const_9d4429d606e8 + 0);
+    /* scalars.py:164 core_key_scalar: return state[length - width :] */
+    COPY_LIMBS(frame + 32, frame + 20, 9);
+    /* scalars.py:129 core_key_scalar: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 32);
     /* signatures.py:49 core_key_scalar: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 16, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 144, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_key_scalar(void) {
-    size_t used[1048 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_key_scalar(void) {
+    size_t used[IF_OPTIMISED(1016, 1328) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -4370,28 +4412,40 @@ static void kummer__rt_clear_core_key_scalar(void) {
  * void kummer_core_key_scalar(uint8_t out[32], const uint8_t wide[32])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_key_scalar(uint8_t arg0[32], const uint8_t arg1[32]) {
-    limb frames[57] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[44] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[32]) = kummer__rt_run_core_key_scalar;
     void (*volatile clear)(void) = kummer__rt_clear_core_key_scalar;
-    run(frames + 57, arg0, arg1);
+    run(frames + 44, arg0, arg1);
     clear();
     WIPE(limb, frames);
 }
 
 /* entry_core_nonce, from signatures.py:53. */
-static void kummer__rt_run_core_nonce(limb *shared, uint8_t arg0[32], const uint8_t arg1[64]) {
-    limb *const frame = shared - 16;
-    /* scalars.py:119 core_nonce: return self._routines[name](**args) */
+PRIVATE void kummer__rt_run_core_nonce(limb *shared, uint8_t arg0[32], const uint8_t arg1[64]) {
+    limb *const frame = shared - 33;
+    size_t i0;
+    /* scalars.py:40 core_nonce: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
     COPY_BYTES(TO_LIMBS, frame, 0, FROM_BYTES, arg1, 0, 64);
-    kummer__f_scalar_fold_64(frame + 0);
+    COPY_LIMBS(frame + 16, kummer__const_df3f619804a9 + 0, 1);
+    /* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+    i0 = 7u;
+    do {
+        frame[32] = (limb)i0;
+        /* scalars.py:58 core_nonce: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
+    } while (i0-- != 0u);
+    /* scalars.py:164 core_nonce: return state[length - width :] */
+    COPY_LIMBS(frame + 20, frame + 8, 9);
+    /* scalars.py:129 core_nonce: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 20);
     /* signatures.py:53 core_nonce: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 32, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 96, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_nonce(void) {
-    size_t used[848 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_nonce(void) {
+    size_t used[IF_OPTIMISED(1012, 1324) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -4399,11 +4453,11 @@ static void kummer__rt_clear_core_nonce(void) {
  * void kummer_core_nonce(uint8_t out[32], const uint8_t digest[64])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_nonce(uint8_t arg0[32], const uint8_t arg1[64]) {
-    limb frames[44] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[41] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[64]) = kummer__rt_run_core_nonce;
     void (*volatile clear)(void) = kummer__rt_clear_core_nonce;
-    run(frames + 44, arg0, arg1);
+    run(frames + 41, arg0, arg1);
     clear();
     WIPE(limb, frames);
 }
@@ -4412,7 +4466,7 @@ CLEARS_REGISTERS void kummer_core_nonce(uint8_t arg0[32], const uint8_t arg1[64]
  * in: P0 at 32, P1 at 48, P2 at 64, P3 at 80, U0 at 96, U1 at 112, U2 at 128, U3 at 144
  * out: Fe at 0, Fe at 16, Fe at 96, Fe at 112, Fe at 128, Fe at 144
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_chord(limb *shared) {
+PRIVATE void kummer__f_chord(limb *shared) {
     limb *const frame = shared - 8;
     /* jacobian.py:77 chord: x, y, z, fourth = self.general(H(*U)) */
     kummer__fe_add(shared + 4, shared + 24, shared + 28);
@@ -4517,7 +4571,7 @@ static void kummer__f_chord(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48, rung0_0 at 64, rung0_1 at 80, rung0_2 at 96, rung0_3 at 112, rung1_0 at 128, rung1_1 at 144, rung1_2 at 160, rung1_3 at 176, rung2 at 192
  * out: Fe at 128, Fe at 144, Fe at 160, Fe at 176, Bit at 192
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_descend(limb *shared) {
+PRIVATE void kummer__f_descend(limb *shared) {
     limb *const frame = shared - 44;
     /* signatures.py:31 descend: return self.jacobian.recover(P, *swap(last, double, total)) */
     kummer__fe_swap(shared + 16, shared + 32, shared[48]);
@@ -4597,7 +4651,7 @@ static void kummer__f_descend(limb *shared) {
  * in: k at 48
  * out: Fe at 0, Fe at 16, Fe at 32, Fe at 48, Bit at 64
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_ladder_multiple(limb *shared) {
+PRIVATE void kummer__f_ladder_multiple(limb *shared) {
     limb *const frame = shared - 69;
     size_t i0;
     /* kummer.py:109 ladder_multiple: return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0] */
@@ -4636,7 +4690,7 @@ static void kummer__f_ladder_multiple(limb *shared) {
  * in: P0 at 0, P1 at 16, P2 at 32, P3 at 48
  * out: Bytes[32] at 32
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_compress(limb *shared) {
+PRIVATE void kummer__f_compress(limb *shared) {
     limb *const frame = shared - 9;
     /* compression.py:18 compress: w = 4 * ((q * t - r * s) * s - t * t) */
     kummer__fe_mul(frame + 4, shared + 0, shared + 12);
@@ -4662,7 +4716,7 @@ static void kummer__f_compress(limb *shared) {
 }
 
 /* entry_core_base, from signatures.py:57. */
-static void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
+PRIVATE void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb *const frame = shared - 21;
     /* signatures.py:43 core_base: return self.ladder_multiple(k) */
     COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg2, 0, 32);
@@ -4676,8 +4730,8 @@ static void kummer__rt_run_core_base(limb *shared, uint8_t arg0[32], uint8_t arg
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_base(void) {
-    size_t used[1496 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_base(void) {
+    size_t used[IF_OPTIMISED(2064, 3424) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -4686,7 +4740,7 @@ static void kummer__rt_clear_core_base(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_base(uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) {
     limb frames[142] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], uint8_t arg1[1], const uint8_t arg2[32]) = kummer__rt_run_core_base;
     void (*volatile clear)(void) = kummer__rt_clear_core_base;
     run(frames + 142, arg0, arg1, arg2);
@@ -4695,26 +4749,49 @@ CLEARS_REGISTERS void kummer_core_base(uint8_t arg0[32], uint8_t arg1[1], const 
 }
 
 /* entry_core_response, from signatures.py:62. */
-static void kummer__rt_run_core_response(limb *shared, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
-    limb *const frame = shared - 26;
-    /* scalars.py:119 core_response: return self._routines[name](**args) */
-    COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg2, 0, 16);
-    COPY_BYTES(TO_LIMBS, frame, 64, FROM_BYTES, arg3, 0, 32);
-    kummer__f_scalar_multiply_16_32(frame + 12);
-    /* scalars.py:35 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-    COPY_BYTES(TO_LIMBS, frame, 32, FROM_BYTES, arg1, 0, 32);
-    frame[25] = kummer__scalar_difference_32(frame + 0, frame + 8, frame + 16);
-    frame[24] = kummer__scalar_difference_32(frame + 16, frame + 16, kummer__const_f2c85ed4c36d + 0);
-    frame[24] = kummer__scalar_difference_32(frame + 16, frame + 8, frame + 16);
-    /* scalars.py:90 core_response: return resized(select(negative, lifted, direct), self.length) */
-    kummer__bytes_select_32(frame + 16, frame + 16, frame + 0, frame[25]);
+PRIVATE void kummer__rt_run_core_response(limb *shared, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
+    limb *const frame = shared - 34;
+    size_t i0;
+    /* scalars.py:70 core_response: return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b)) */
+    COPY_LIMBS(frame + 20, kummer__const_66687aadf862 + 0, 8);
+    COPY_BYTES(TO_LIMBS, frame, 112, FROM_BYTES, arg2, 0, 16);
+    /* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+    COPY_BYTES(TO_LIMBS, frame, 48, FROM_BYTES, arg3, 0, 32);
+    i0 = 3u;
+    do {
+        frame[32] = (limb)i0;
+        /* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_48_32_at_0(frame + 20, frame + 12);
+    } while (i0-- != 0u);
+    /* scalars.py:40 core_response: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+    COPY_LIMBS(frame + 0, kummer__const_374708fff771 + 0, 4);
+    COPY_LIMBS(frame + 4, frame + 20, 12);
+    COPY_LIMBS(frame + 16, kummer__const_df3f619804a9 + 0, 1);
+    /* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+    i0 = 3u;
+    do {
+        frame[32] = (limb)i0;
+        /* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+        kummer__scalar_horner_68_24_at_32(frame + 0, kummer__const_9d4429d606e8 + 0);
+    } while (i0-- != 0u);
+    /* scalars.py:164 core_response: return state[length - width :] */
+    COPY_LIMBS(frame + 20, frame + 8, 9);
+    /* scalars.py:129 core_response: return self._routines[name](**args) */
+    kummer__f_scalar_settle_36(frame + 20);
+    /* scalars.py:46 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    COPY_BYTES(TO_LIMBS, frame, 64, FROM_BYTES, arg1, 0, 32);
+    frame[33] = kummer__scalar_difference_32(frame + 8, frame + 16, frame + 24);
+    frame[32] = kummer__scalar_difference_32(frame + 24, frame + 24, kummer__const_f2c85ed4c36d + 0);
+    frame[32] = kummer__scalar_difference_32(frame + 24, frame + 16, frame + 24);
+    /* scalars.py:100 core_response: return resized(select(negative, lifted, direct), self.length) */
+    kummer__bytes_select_32(frame + 24, frame + 24, frame + 8, frame[33]);
     /* signatures.py:62 core_response: @formula */
-    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 64, 32);
+    COPY_BYTES(TO_BYTES, arg0, 0, FROM_LIMBS, frame, 96, 32);
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_response(void) {
-    size_t used[1048 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_response(void) {
+    size_t used[IF_OPTIMISED(1016, 1384) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -4722,11 +4799,11 @@ static void kummer__rt_clear_core_response(void) {
  * void kummer_core_response(uint8_t out[32], const uint8_t r[32], const uint8_t h[16], const uint8_t d[32])
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_response(uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) {
-    limb frames[59] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    limb frames[42] = {0};
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], const uint8_t arg1[32], const uint8_t arg2[16], const uint8_t arg3[32]) = kummer__rt_run_core_response;
     void (*volatile clear)(void) = kummer__rt_clear_core_response;
-    run(frames + 59, arg0, arg1, arg2, arg3);
+    run(frames + 42, arg0, arg1, arg2, arg3);
     clear();
     WIPE(limb, frames);
 }
@@ -4735,7 +4812,7 @@ CLEARS_REGISTERS void kummer_core_response(uint8_t arg0[32], const uint8_t arg1[
  * in: top at 0, bottom at 16, low_bit at 32
  * out: Fe at 0, Fe at 16, Bit at 32
  * offsets are into the caller's argument area; elements < 2^128 */
-static void kummer__f_root_and_inverse(limb *shared) {
+PRIVATE void kummer__f_root_and_inverse(limb *shared) {
     limb *const frame = shared - 9;
     /* compression.py:35 root_and_inverse: z = self.inverse_root(top * bottom) */
     kummer__fe_mul(frame + 4, shared + 0, shared + 4);
@@ -4760,7 +4837,7 @@ static void kummer__f_root_and_inverse(limb *shared) {
 }
 
 /* entry_core_commitment, from signatures.py:66. */
-static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
+PRIVATE void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
     limb *const frame = shared - 110;
     size_t i0;
     /* signatures.py:43 core_commitment: return self.ladder_multiple(k) */
@@ -4768,7 +4845,7 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
     kummer__f_ladder_multiple(frame + 68);
     COPY_LIMBS(frame + 88, frame + 68, 16);
     COPY_LIMBS(frame + 109, frame + 84, 1);
-    /* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+    /* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
     COPY_BYTES(TO_LIMBS, frame, 320, FROM_BYTES, arg3, 0, 32);
     frame[108] = kummer__scalar_difference_32(frame + 80, frame + 80, kummer__const_f2c85ed4c36d + 0);
     /* compression.py:53 decompress: q, r = (half.clear_bits(SPARE_BIT).to_fe() for half in (first, second)) */
@@ -5030,8 +5107,8 @@ static void kummer__rt_run_core_commitment(limb *shared, uint8_t arg0[32], uint8
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_core_commitment(void) {
-    size_t used[1504 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_core_commitment(void) {
+    size_t used[IF_OPTIMISED(2156, 4248) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
@@ -5040,7 +5117,7 @@ static void kummer__rt_clear_core_commitment(void) {
  * in: any bytes; out: elements fully reduced */
 CLEARS_REGISTERS void kummer_core_commitment(uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) {
     limb frames[163] = {0};
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(limb *, uint8_t arg0[32], uint8_t arg1[1], uint8_t arg2[1], const uint8_t arg3[32], const uint8_t arg4[16], const uint8_t arg5[32]) = kummer__rt_run_core_commitment;
     void (*volatile clear)(void) = kummer__rt_clear_core_commitment;
     run(frames + 163, arg0, arg1, arg2, arg3, arg4, arg5);
@@ -5059,7 +5136,7 @@ CLEARS_REGISTERS void kummer_core_commitment(uint8_t arg0[32], uint8_t arg1[1], 
 #define STORE_LANE(p, lane) STORE_HALF(p, lane), STORE_HALF((p) + 4, (lane) >> 32)
 
 /* Keccak-f[1600], in place on 200 bytes. */
-static void kummer__keccak_rounds(uint8_t state[200]) {
+PRIVATE void kummer__keccak_rounds(uint8_t state[200]) {
     static const uint64_t constants[24] = {
         UINT64_C(0x8000000080008008), UINT64_C(0x0000000080000001), UINT64_C(0x8000000000008080),
         UINT64_C(0x8000000080008081), UINT64_C(0x800000008000000A), UINT64_C(0x000000000000800A),
@@ -5256,14 +5333,14 @@ static void kummer__keccak_rounds(uint8_t state[200]) {
 }
 
 /* Overwrites the stack below its caller. */
-static void kummer__rt_clear_keccak_permute(void) {
-    size_t used[1232 / sizeof(size_t)];
+PRIVATE void kummer__rt_clear_keccak_permute(void) {
+    size_t used[IF_OPTIMISED(1232, 2728) / sizeof(size_t)];
     WIPE(size_t, used);
 }
 
 /* Keccak-f[1600], in place on 200 bytes. */
 CLEARS_REGISTERS void kummer_keccak_permute(uint8_t state[200]) {
-    /* Calls through volatile pointers are not inlined, so both frames start alike. */
+    /* No compiler can inline these calls, so both frames start at one place. */
     void (*volatile run)(uint8_t state[200]) = kummer__keccak_rounds;
     void (*volatile clear)(void) = kummer__rt_clear_keccak_permute;
     run(state);

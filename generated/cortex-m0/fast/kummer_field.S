@@ -92,10 +92,25 @@ kummer__bytes_select_32:
 kummer__scalar_halve_32:
 	adds	r0, #32
 	movs	r1, #0
-	movs	r2, #8
+	movs	r2, #2
 .Lscalar_halve_32_loop_1:
-	subs	r0, #4
-	lsls	r3, r1, #31
+	subs	r0, #16
+	lsls	r1, r1, #31
+	ldr	r3, [r0, #12]
+	lsrs	r4, r3, #1
+	orrs	r1, r4
+	str	r1, [r0, #12]
+	lsls	r1, r3, #31
+	ldr	r3, [r0, #8]
+	lsrs	r4, r3, #1
+	orrs	r1, r4
+	str	r1, [r0, #8]
+	lsls	r1, r3, #31
+	ldr	r3, [r0, #4]
+	lsrs	r4, r3, #1
+	orrs	r1, r4
+	str	r1, [r0, #4]
+	lsls	r3, r3, #31
 	ldr	r1, [r0, #0]
 	lsrs	r4, r1, #1
 	orrs	r3, r4
@@ -579,33 +594,31 @@ kummer__fe_square:
 	movs	r0, #0
 	adcs	r7, r0
 	/* double, fold the top, and add the squares of the low digits */
-	adds	r0, r6, r6
+	adds	r3, r6, r6
 	adcs	r2, r2
 	adcs	r4, r4
 	adcs	r5, r5
 	adcs	r7, r7
-	mov	r3, r9
-	muls	r3, r3, r3
-	adds	r3, r5, r3
-	movs	r5, #0
-	adcs	r7, r5
-	adds	r3, r3, r3
+	mov	r6, r9
+	muls	r6, r6, r6
+	adds	r5, r5, r6
+	adcs	r7, r0
+	adds	r5, r5, r5
 	adcs	r7, r7
-	lsrs	r5, r3, #1
-	lsrs	r3, r1, #16
-	muls	r3, r3, r3
+	lsrs	r5, r5, #1
+	lsrs	r6, r1, #16
+	muls	r6, r6, r6
 	uxth	r1, r1
 	muls	r1, r1, r1
 	add	r1, r7
-	mov	r6, r8
-	muls	r6, r6, r6
-	adds	r0, r0, r1
-	adcs	r2, r3
-	adcs	r4, r6
-	movs	r1, #0
-	adcs	r5, r1
-	pop	{r1}
-	stm	r1!, {r0, r2, r4, r5}
+	mov	r7, r8
+	muls	r7, r7, r7
+	adds	r1, r3, r1
+	adcs	r2, r6
+	adcs	r4, r7
+	adcs	r5, r0
+	pop	{r0}
+	stm	r0!, {r1, r2, r4, r5}
 	pop	{pc}
 	.size	kummer__fe_square, . - kummer__fe_square
 
@@ -720,103 +733,100 @@ kummer__table_digit_6_7_6:
 	lsls	r3, r3, #2
 	add	r1, r3
 	movs	r3, #1
-	ands	r3, r2
-	adds	r3, #1
-	lsrs	r4, r2, #1
-	movs	r5, #1
-	ands	r4, r5
-	movs	r5, #3
-	muls	r4, r5, r4
+	mov	r4, r2
+	ands	r4, r3
 	adds	r4, #1
-	muls	r3, r4, r3
-	lsrs	r4, r2, #2
-	movs	r5, #1
-	ands	r4, r5
-	movs	r5, #15
+	lsrs	r5, r2, #1
+	ands	r5, r3
+	movs	r6, #3
+	muls	r5, r6, r5
+	adds	r5, #1
 	muls	r4, r5, r4
-	adds	r4, #1
-	muls	r3, r4, r3
-	lsrs	r4, r2, #3
-	movs	r5, #1
-	ands	r4, r5
-	movs	r5, #255
+	lsrs	r5, r2, #2
+	ands	r5, r3
+	movs	r6, #15
+	muls	r5, r6, r5
+	adds	r5, #1
 	muls	r4, r5, r4
-	adds	r4, #1
-	muls	r3, r4, r3
+	lsrs	r5, r2, #3
+	ands	r5, r3
+	movs	r6, #255
+	muls	r5, r6, r5
+	adds	r5, #1
+	muls	r4, r5, r4
 	lsrs	r2, r2, #4
-	movs	r4, #1
-	ands	r2, r4
-	ldr	r4, .Ltable_digit_6_7_6_literal_0
-	muls	r2, r4, r2
-	adds	r2, #1
-	muls	r3, r2, r3
-	ldr	r2, [r1, #24]
-	ldr	r4, [r1, #28]
-	lsls	r4, r4, #13
-	lsrs	r2, r2, #19
-	orrs	r2, r4
 	ands	r2, r3
-	movs	r4, #0
-	mvns	r4, r4
-	adds	r2, r2, r4
+	ldr	r3, .Ltable_digit_6_7_6_literal_0
+	muls	r2, r3, r2
+	adds	r2, #1
+	muls	r4, r2, r4
+	ldr	r2, [r1, #24]
+	ldr	r3, [r1, #28]
+	lsls	r3, r3, #13
+	lsrs	r2, r2, #19
+	orrs	r2, r3
+	ands	r2, r4
+	movs	r3, #0
+	mvns	r3, r3
+	adds	r2, r2, r3
 	movs	r2, #0
 	adcs	r2, r2
 	subs	r2, #1
-	movs	r4, #0
+	movs	r3, #0
 	ldr	r5, [r1, #20]
 	ldr	r6, [r1, #24]
 	lsls	r6, r6, #23
 	lsrs	r5, r5, #9
 	orrs	r5, r6
-	ands	r5, r3
+	ands	r5, r4
 	movs	r6, #0
 	mvns	r6, r6
 	adds	r5, r5, r6
-	adcs	r4, r4
+	adcs	r3, r3
 	ldr	r5, [r1, #12]
 	ldr	r6, [r1, #16]
 	lsls	r6, r6, #1
 	lsrs	r5, r5, #31
 	orrs	r5, r6
-	ands	r5, r3
+	ands	r5, r4
 	movs	r6, #0
 	mvns	r6, r6
 	adds	r5, r5, r6
-	adcs	r4, r4
+	adcs	r3, r3
 	ldr	r5, [r1, #8]
 	ldr	r6, [r1, #12]
 	lsls	r6, r6, #11
 	lsrs	r5, r5, #21
 	orrs	r5, r6
-	ands	r5, r3
+	ands	r5, r4
 	movs	r6, #0
 	mvns	r6, r6
 	adds	r5, r5, r6
-	adcs	r4, r4
+	adcs	r3, r3
 	ldr	r5, [r1, #4]
 	ldr	r6, [r1, #8]
 	lsls	r6, r6, #21
 	lsrs	r5, r5, #11
 	orrs	r5, r6
-	ands	r5, r3
+	ands	r5, r4
 	movs	r6, #0
 	mvns	r6, r6
 	adds	r5, r5, r6
-	adcs	r4, r4
+	adcs	r3, r3
 	ldr	r5, [r1, #0]
 	ldr	r1, [r1, #4]
 	lsls	r1, r1, #31
 	lsrs	r5, r5, #1
 	orrs	r5, r1
-	ands	r5, r3
+	ands	r5, r4
 	movs	r1, #0
 	mvns	r1, r1
 	adds	r1, r5, r1
-	adcs	r4, r4
+	adcs	r3, r3
 	movs	r1, #159
 	ands	r2, r1
-	eors	r4, r2
-	str	r4, [r0, #0]
+	eors	r3, r2
+	str	r3, [r0, #0]
 	bx	lr
 	.balignw	4, 0x46c0
 .Ltable_digit_6_7_6_literal_0:
@@ -839,13 +849,13 @@ kummer__table_digit_6_7_6:
 	.thumb_func
 kummer__table_5322d146_scan:
 	sub	sp, #8
-	ldr	r1, [r1, #0]
+	ldr	r5, [r1, #0]
 	movs	r2, #31
-	ands	r1, r2
-	ldr	r7, .Ltable_5322d146_scan_literal_0
+	ands	r5, r2
+	ldr	r1, .Ltable_5322d146_scan_literal_0
 	ldr	r4, .Ltable_5322d146_scan_literal_1
 	muls	r3, r4, r3
-	add	r7, r3
+	add	r1, r3
 	movs	r3, #4
 .Ltable_5322d146_scan_loop_1:
 	str	r3, [sp, #0]
@@ -855,13 +865,13 @@ kummer__table_5322d146_scan:
 	mov	r9, r0
 	mov	r10, r0
 	mov	r11, r0
-	mov	r6, r1
-	mov	r12, r1
-	movs	r1, #4
+	mov	r3, r5
+	mov	r12, r5
+	movs	r7, #1
 .Ltable_5322d146_scan_loop_2:
-	subs	r0, r6, #1
+	subs	r0, r3, #1
 	sbcs	r3, r3
-	ldm	r7!, {r2, r4, r5, r6}
+	ldm	r1!, {r2, r4, r5, r6}
 	ands	r2, r3
 	add	r8, r2
 	ands	r4, r3
@@ -872,7 +882,7 @@ kummer__table_5322d146_scan:
 	add	r11, r6
 	subs	r6, r0, #1
 	sbcs	r2, r2
-	ldm	r7!, {r0, r3, r4, r5}
+	ldm	r1!, {r0, r3, r4, r5}
 	ands	r0, r2
 	add	r8, r0
 	ands	r3, r2
@@ -883,7 +893,7 @@ kummer__table_5322d146_scan:
 	add	r11, r5
 	subs	r3, r6, #1
 	sbcs	r4, r4
-	ldm	r7!, {r0, r2, r5, r6}
+	ldm	r1!, {r0, r2, r5, r6}
 	ands	r0, r4
 	add	r8, r0
 	ands	r2, r4
@@ -894,7 +904,7 @@ kummer__table_5322d146_scan:
 	add	r11, r6
 	subs	r0, r3, #1
 	sbcs	r2, r2
-	ldm	r7!, {r3, r4, r5, r6}
+	ldm	r1!, {r3, r4, r5, r6}
 	ands	r3, r2
 	add	r8, r3
 	ands	r4, r2
@@ -905,7 +915,7 @@ kummer__table_5322d146_scan:
 	add	r11, r6
 	subs	r5, r0, #1
 	sbcs	r4, r4
-	ldm	r7!, {r0, r2, r3, r6}
+	ldm	r1!, {r0, r2, r3, r6}
 	ands	r0, r4
 	add	r8, r0
 	ands	r2, r4
@@ -916,7 +926,7 @@ kummer__table_5322d146_scan:
 	add	r11, r6
 	subs	r6, r5, #1
 	sbcs	r5, r5
-	ldm	r7!, {r0, r2, r3, r4}
+	ldm	r1!, {r0, r2, r3, r4}
 	ands	r0, r5
 	add	r8, r0
 	ands	r2, r5
@@ -927,7 +937,7 @@ kummer__table_5322d146_scan:
 	add	r11, r4
 	subs	r6, #1
 	sbcs	r2, r2
-	ldm	r7!, {r0, r3, r4, r5}
+	ldm	r1!, {r0, r3, r4, r5}
 	ands	r0, r2
 	add	r8, r0
 	ands	r3, r2
@@ -938,7 +948,7 @@ kummer__table_5322d146_scan:
 	add	r11, r5
 	subs	r6, #1
 	sbcs	r5, r5
-	ldm	r7!, {r0, r2, r3, r4}
+	ldm	r1!, {r0, r2, r3, r4}
 	ands	r0, r5
 	add	r8, r0
 	ands	r2, r5
@@ -947,18 +957,286 @@ kummer__table_5322d146_scan:
 	add	r10, r3
 	ands	r4, r5
 	add	r11, r4
-	subs	r1, #1
-	bne	.Ltable_5322d146_scan_loop_2
-	mov	r1, r8
-	mov	r2, r9
-	mov	r3, r10
-	mov	r4, r11
+	subs	r6, #1
+	sbcs	r5, r5
+	ldm	r1!, {r0, r2, r3, r4}
+	ands	r0, r5
+	add	r8, r0
+	ands	r2, r5
+	add	r9, r2
+	ands	r3, r5
+	add	r10, r3
+	ands	r4, r5
+	add	r11, r4
+	subs	r6, #1
+	sbcs	r5, r5
+	ldm	r1!, {r0, r2, r3, r4}
+	ands	r0, r5
+	add	r8, r0
+	ands	r2, r5
+	add	r9, r2
+	ands	r3, r5
+	add	r10, r3
+	ands	r4, r5
+	add	r11, r4
+	subs	r6, #1
+	sbcs	r5, r5
+	ldm	r1!, {r0, r2, r3, r4}
+	ands	r0, r5
+	add	r8, r0
+	ands	r2, r5
+	add	r9, r2
+	ands	r3, r5
+	add	r10, r3
+	ands	r4, r5
+	add	r11, r4
+	subs	r6, #1
+	sbcs	r2, r2
+	ldm	r1!, {r0, r3, r4, r5}
+	ands	r0, r2
+	add	r8, r0
+	ands	r3, r2
+	add	r9, r3
+	ands	r4, r2
+	add	r10, r4
+	ands	r5, r2
+	add	r11, r5
+	subs	r6, #1
+	sbcs	r4, r4
+	ldm	r1!, {r0, r2, r3, r5}
+	ands	r0, r4
+	add	r8, r0
+	ands	r2, r4
+	add	r9, r2
+	ands	r3, r4
+	add	r10, r3
+	ands	r5, r4
+	add	r11, r5
+	subs	r5, r6, #1
+	sbcs	r4, r4
+	ldm	r1!, {r0, r2, r3, r6}
+	ands	r0, r4
+	add	r8, r0
+	ands	r2, r4
+	add	r9, r2
+	ands	r3, r4
+	add	r10, r3
+	ands	r6, r4
+	add	r11, r6
+	subs	r4, r5, #1
+	sbcs	r2, r2
+	ldm	r1!, {r0, r3, r5, r6}
+	ands	r0, r2
+	add	r8, r0
+	ands	r3, r2
+	add	r9, r3
+	ands	r5, r2
+	add	r10, r5
+	ands	r6, r2
+	add	r11, r6
+	subs	r5, r4, #1
+	sbcs	r4, r4
+	ldm	r1!, {r0, r2, r3, r6}
+	ands	r0, r4
+	add	r8, r0
+	ands	r2, r4
+	add	r9, r2
+	ands	r3, r4
+	add	r10, r3
+	ands	r6, r4
+	add	r11, r6
+	subs	r0, r5, #1
+	sbcs	r6, r6
+	ldm	r1!, {r2, r3, r4, r5}
+	ands	r2, r6
+	add	r8, r2
+	ands	r3, r6
+	add	r9, r3
+	ands	r4, r6
+	add	r10, r4
+	ands	r5, r6
+	add	r11, r5
+	subs	r6, r0, #1
+	sbcs	r5, r5
+	ldm	r1!, {r0, r2, r3, r4}
+	ands	r0, r5
+	add	r8, r0
+	ands	r2, r5
+	add	r9, r2
+	ands	r3, r5
+	add	r10, r3
+	ands	r4, r5
+	add	r11, r4
+	subs	r6, #1
+	sbcs	r2, r2
+	ldm	r1!, {r0, r3, r4, r5}
+	ands	r0, r2
+	add	r8, r0
+	ands	r3, r2
+	add	r9, r3
+	ands	r4, r2
+	add	r10, r4
+	ands	r5, r2
+	add	r11, r5
+	subs	r4, r6, #1
+	sbcs	r2, r2
+	ldm	r1!, {r0, r3, r5, r6}
+	ands	r0, r2
+	add	r8, r0
+	ands	r3, r2
+	add	r9, r3
+	ands	r5, r2
+	add	r10, r5
+	ands	r6, r2
+	add	r11, r6
+	subs	r6, r4, #1
+	sbcs	r4, r4
+	ldm	r1!, {r0, r2, r3, r5}
+	ands	r0, r4
+	add	r8, r0
+	ands	r2, r4
+	add	r9, r2
+	ands	r3, r4
+	add	r10, r3
+	ands	r5, r4
+	add	r11, r5
+	subs	r5, r6, #1
+	sbcs	r4, r4
+	ldm	r1!, {r0, r2, r3, r6}
+	ands	r0, r4
+	add	r8, r0
+	ands	r2, r4
+	add	r9, r2
+	ands	r3, r4
+	add	r10, r3
+	ands	r6, r4
+	add	r11, r6
+	subs	r6, r5, #1
+	sbcs	r2, r2
+	ldm	r1!, {r0, r3, r4, r5}
+	ands	r0, r2
+	add	r8, r0
+	ands	r3, r2
+	add	r9, r3
+	ands	r4, r2
+	add	r10, r4
+	ands	r5, r2
+	add	r11, r5
+	subs	r0, r6, #1
+	sbcs	r2, r2
+	ldm	r1!, {r3, r4, r5, r6}
+	ands	r3, r2
+	add	r8, r3
+	ands	r4, r2
+	add	r9, r4
+	ands	r5, r2
+	add	r10, r5
+	ands	r6, r2
+	add	r11, r6
+	subs	r4, r0, #1
+	sbcs	r2, r2
+	ldm	r1!, {r0, r3, r5, r6}
+	ands	r0, r2
+	add	r8, r0
+	ands	r3, r2
+	add	r9, r3
+	ands	r5, r2
+	add	r10, r5
+	ands	r6, r2
+	add	r11, r6
+	subs	r0, r4, #1
+	sbcs	r6, r6
+	ldm	r1!, {r2, r3, r4, r5}
+	ands	r2, r6
+	add	r8, r2
+	ands	r3, r6
+	add	r9, r3
+	ands	r4, r6
+	add	r10, r4
+	ands	r5, r6
+	add	r11, r5
+	subs	r0, #1
+	sbcs	r6, r6
+	ldm	r1!, {r2, r3, r4, r5}
+	ands	r2, r6
+	add	r8, r2
+	ands	r3, r6
+	add	r9, r3
+	ands	r4, r6
+	add	r10, r4
+	ands	r5, r6
+	add	r11, r5
+	subs	r0, #1
+	sbcs	r2, r2
+	ldm	r1!, {r3, r4, r5, r6}
+	ands	r3, r2
+	add	r8, r3
+	ands	r4, r2
+	add	r9, r4
+	ands	r5, r2
+	add	r10, r5
+	ands	r6, r2
+	add	r11, r6
+	subs	r6, r0, #1
+	sbcs	r5, r5
+	ldm	r1!, {r0, r2, r3, r4}
+	ands	r0, r5
+	add	r8, r0
+	ands	r2, r5
+	add	r9, r2
+	ands	r3, r5
+	add	r10, r3
+	ands	r4, r5
+	add	r11, r4
+	subs	r0, r6, #1
+	sbcs	r6, r6
+	ldm	r1!, {r2, r3, r4, r5}
+	ands	r2, r6
+	add	r8, r2
+	ands	r3, r6
+	add	r9, r3
+	ands	r4, r6
+	add	r10, r4
+	ands	r5, r6
+	add	r11, r5
+	subs	r0, #1
+	sbcs	r2, r2
+	ldm	r1!, {r3, r4, r5, r6}
+	ands	r3, r2
+	add	r8, r3
+	ands	r4, r2
+	add	r9, r4
+	ands	r5, r2
+	add	r10, r5
+	ands	r6, r2
+	add	r11, r6
+	subs	r3, r0, #1
+	sbcs	r4, r4
+	ldm	r1!, {r0, r2, r5, r6}
+	ands	r0, r4
+	add	r8, r0
+	ands	r2, r4
+	add	r9, r2
+	ands	r5, r4
+	add	r10, r5
+	ands	r6, r4
+	add	r11, r6
+	subs	r7, #1
+	beq	.Ltable_5322d146_scan_stay_387_374
+	b	.Ltable_5322d146_scan_loop_2
+.Ltable_5322d146_scan_stay_387_374:
+	mov	r2, r8
+	mov	r3, r9
+	mov	r4, r10
+	mov	r5, r11
 	ldr	r0, [sp, #4]
-	stm	r0!, {r1, r2, r3, r4}
+	stm	r0!, {r2, r3, r4, r5}
 	ldr	r3, [sp, #0]
 	subs	r3, #1
-	mov	r1, r12
-	bne	.Ltable_5322d146_scan_loop_1
+	mov	r5, r12
+	beq	.Ltable_5322d146_scan_stay_387_384
+	b	.Ltable_5322d146_scan_loop_1
+.Ltable_5322d146_scan_stay_387_384:
 	add	sp, #8
 	bx	lr
 	.balignw	4, 0x46c0
@@ -1081,31 +1359,29 @@ kummer__fe_select:
 	.thumb_func
 kummer__fe_canonical:
 	ldr	r2, [r1, #0]
+	movs	r3, #0
+	mvns	r3, r3
+	subs	r2, r2, r3
 	ldr	r3, [r1, #4]
+	movs	r4, #0
+	mvns	r4, r4
+	sbcs	r3, r4
 	ldr	r4, [r1, #8]
+	movs	r5, #0
+	mvns	r5, r5
+	sbcs	r4, r5
 	ldr	r1, [r1, #12]
-	lsrs	r5, r1, #31
-	adds	r5, #1
-	adds	r5, r2, r5
-	movs	r5, #0
-	adcs	r5, r3
-	movs	r5, #0
-	adcs	r5, r4
-	movs	r5, #0
-	adcs	r5, r1
-	lsrs	r5, r5, #31
-	adds	r2, r2, r5
+	ldr	r5, .Lfe_canonical_literal_0
+	sbcs	r1, r5
+	sbcs	r6, r6
+	adds	r2, r2, r6
 	str	r2, [r0, #0]
-	movs	r2, #0
-	adcs	r3, r2
+	adcs	r3, r6
 	str	r3, [r0, #4]
-	movs	r2, #0
-	adcs	r4, r2
+	adcs	r4, r6
 	str	r4, [r0, #8]
-	movs	r2, #0
-	adcs	r1, r2
-	ldr	r2, .Lfe_canonical_literal_0
-	ands	r1, r2
+	ands	r6, r5
+	adcs	r1, r6
 	str	r1, [r0, #12]
 	bx	lr
 	.balignw	4, 0x46c0
@@ -1132,16 +1408,158 @@ kummer__divsteps_batch:
 	movs	r0, #1
 	ldr	r4, .Ldivsteps_batch_literal_0
 	lsrs	r3, r3, #16
-	movs	r5, #14
+	movs	r5, #2
 .Ldivsteps_batch_loop_1:
 	/* subtract if g is odd and delta is positive; add if g is only odd */
 	mov	r8, r5
-	movs	r5, #1
-	ands	r5, r1
-	rsbs	r5, r5, #0
+	lsls	r5, r1, #31
+	asrs	r5, r5, #31
 	lsls	r6, r3, #16
-	lsrs	r6, r6, #31
-	rsbs	r6, r6, #0
+	asrs	r6, r6, #31
+	ands	r6, r5
+	mov	r7, r2
+	ands	r7, r5
+	eors	r7, r6
+	adds	r1, r1, r7
+	subs	r1, r1, r6
+	mov	r7, r1
+	ands	r7, r6
+	adds	r2, r2, r7
+	ands	r5, r0
+	eors	r5, r6
+	adds	r4, r4, r5
+	subs	r4, r4, r6
+	mov	r5, r4
+	ands	r5, r6
+	adds	r0, r0, r5
+	adds	r0, r0, r0
+	lsrs	r1, r1, #1
+	eors	r3, r6
+	subs	r3, #1
+	lsls	r5, r1, #31
+	asrs	r5, r5, #31
+	lsls	r6, r3, #16
+	asrs	r6, r6, #31
+	ands	r6, r5
+	mov	r7, r2
+	ands	r7, r5
+	eors	r7, r6
+	adds	r1, r1, r7
+	subs	r1, r1, r6
+	mov	r7, r1
+	ands	r7, r6
+	adds	r2, r2, r7
+	ands	r5, r0
+	eors	r5, r6
+	adds	r4, r4, r5
+	subs	r4, r4, r6
+	mov	r5, r4
+	ands	r5, r6
+	adds	r0, r0, r5
+	adds	r0, r0, r0
+	lsrs	r1, r1, #1
+	eors	r3, r6
+	subs	r3, #1
+	lsls	r5, r1, #31
+	asrs	r5, r5, #31
+	lsls	r6, r3, #16
+	asrs	r6, r6, #31
+	ands	r6, r5
+	mov	r7, r2
+	ands	r7, r5
+	eors	r7, r6
+	adds	r1, r1, r7
+	subs	r1, r1, r6
+	mov	r7, r1
+	ands	r7, r6
+	adds	r2, r2, r7
+	ands	r5, r0
+	eors	r5, r6
+	adds	r4, r4, r5
+	subs	r4, r4, r6
+	mov	r5, r4
+	ands	r5, r6
+	adds	r0, r0, r5
+	adds	r0, r0, r0
+	lsrs	r1, r1, #1
+	eors	r3, r6
+	subs	r3, #1
+	lsls	r5, r1, #31
+	asrs	r5, r5, #31
+	lsls	r6, r3, #16
+	asrs	r6, r6, #31
+	ands	r6, r5
+	mov	r7, r2
+	ands	r7, r5
+	eors	r7, r6
+	adds	r1, r1, r7
+	subs	r1, r1, r6
+	mov	r7, r1
+	ands	r7, r6
+	adds	r2, r2, r7
+	ands	r5, r0
+	eors	r5, r6
+	adds	r4, r4, r5
+	subs	r4, r4, r6
+	mov	r5, r4
+	ands	r5, r6
+	adds	r0, r0, r5
+	adds	r0, r0, r0
+	lsrs	r1, r1, #1
+	eors	r3, r6
+	subs	r3, #1
+	lsls	r5, r1, #31
+	asrs	r5, r5, #31
+	lsls	r6, r3, #16
+	asrs	r6, r6, #31
+	ands	r6, r5
+	mov	r7, r2
+	ands	r7, r5
+	eors	r7, r6
+	adds	r1, r1, r7
+	subs	r1, r1, r6
+	mov	r7, r1
+	ands	r7, r6
+	adds	r2, r2, r7
+	ands	r5, r0
+	eors	r5, r6
+	adds	r4, r4, r5
+	subs	r4, r4, r6
+	mov	r5, r4
+	ands	r5, r6
+	adds	r0, r0, r5
+	adds	r0, r0, r0
+	lsrs	r1, r1, #1
+	eors	r3, r6
+	subs	r3, #1
+	lsls	r5, r1, #31
+	asrs	r5, r5, #31
+	lsls	r6, r3, #16
+	asrs	r6, r6, #31
+	ands	r6, r5
+	mov	r7, r2
+	ands	r7, r5
+	eors	r7, r6
+	adds	r1, r1, r7
+	subs	r1, r1, r6
+	mov	r7, r1
+	ands	r7, r6
+	adds	r2, r2, r7
+	ands	r5, r0
+	eors	r5, r6
+	adds	r4, r4, r5
+	subs	r4, r4, r6
+	mov	r5, r4
+	ands	r5, r6
+	adds	r0, r0, r5
+	adds	r0, r0, r0
+	lsrs	r1, r1, #1
+	eors	r3, r6
+	subs	r3, #1
+	lsls	r5, r1, #31
+	asrs	r5, r5, #31
+	lsls	r6, r3, #16
+	asrs	r6, r6, #31
 	ands	r6, r5
 	mov	r7, r2
 	ands	r7, r5
@@ -1164,50 +1582,42 @@ kummer__divsteps_batch:
 	subs	r3, #1
 	mov	r5, r8
 	subs	r5, #1
-	bne	.Ldivsteps_batch_loop_1
+	beq	.Ldivsteps_batch_stay_224_180
+	b	.Ldivsteps_batch_loop_1
+.Ldivsteps_batch_stay_224_180:
 	/* signs and magnitudes */
 	uxth	r1, r3
 	lsls	r1, r1, #16
 	ldr	r2, .Ldivsteps_batch_literal_1
-	adds	r2, r0, r2
-	lsrs	r2, r2, #16
+	adds	r3, r0, r2
+	lsrs	r3, r3, #16
+	lsls	r5, r0, #16
+	asrs	r5, r5, #31
+	eors	r0, r5
+	ldr	r6, .Ldivsteps_batch_literal_2
+	ands	r5, r6
+	adds	r0, r0, r5
 	uxth	r0, r0
-	lsrs	r3, r0, #15
-	rsbs	r3, r3, #0
+	lsls	r5, r3, #16
+	asrs	r5, r5, #31
+	eors	r3, r5
+	ands	r5, r6
+	adds	r3, r3, r5
 	uxth	r3, r3
-	eors	r0, r3
-	ldr	r5, .Ldivsteps_batch_literal_2
-	ands	r3, r5
-	adds	r0, r0, r3
-	uxth	r0, r0
-	lsrs	r3, r2, #15
-	rsbs	r3, r3, #0
-	uxth	r3, r3
-	eors	r2, r3
-	ldr	r5, .Ldivsteps_batch_literal_2
-	ands	r3, r5
-	adds	r2, r2, r3
-	uxth	r2, r2
-	lsls	r2, r2, #16
-	orrs	r0, r2
-	ldr	r2, .Ldivsteps_batch_literal_1
+	lsls	r3, r3, #16
+	orrs	r0, r3
 	adds	r2, r4, r2
 	lsrs	r2, r2, #16
-	uxth	r3, r4
-	lsrs	r4, r3, #15
-	rsbs	r4, r4, #0
-	uxth	r4, r4
-	eors	r3, r4
-	ldr	r5, .Ldivsteps_batch_literal_2
-	ands	r4, r5
-	adds	r3, r3, r4
+	lsls	r3, r4, #16
+	asrs	r3, r3, #31
+	eors	r4, r3
+	ands	r3, r6
+	adds	r3, r4, r3
 	uxth	r3, r3
-	lsrs	r4, r2, #15
-	rsbs	r4, r4, #0
-	uxth	r4, r4
+	lsls	r4, r2, #16
+	asrs	r4, r4, #31
 	eors	r2, r4
-	ldr	r5, .Ldivsteps_batch_literal_2
-	ands	r4, r5
+	ands	r4, r6
 	adds	r2, r2, r4
 	uxth	r2, r2
 	lsls	r2, r2, #16
@@ -1251,15 +1661,13 @@ kummer__divsteps_transition:
 	ldr	r2, .Ldivsteps_transition_literal_0
 	ands	r2, r0
 	lsls	r3, r0, #16
-	lsrs	r3, r3, #31
-	rsbs	r3, r3, #0
+	asrs	r3, r3, #31
 	mov	r4, r2
 	ands	r4, r3
 	lsrs	r5, r0, #16
 	ldr	r6, .Ldivsteps_transition_literal_0
 	ands	r5, r6
-	lsrs	r0, r0, #31
-	rsbs	r0, r0, #0
+	asrs	r0, r0, #31
 	mov	r6, r5
 	ands	r6, r0
 	adds	r4, r4, r6
@@ -1431,9 +1839,9 @@ kummer__divsteps_transition:
 	adds	r2, #8
 	ldr	r3, [sp, #0]
 	subs	r3, #1
-	beq	.Ldivsteps_transition_stay_192_189
+	beq	.Ldivsteps_transition_stay_190_187
 	b	.Ldivsteps_transition_loop_1
-.Ldivsteps_transition_stay_192_189:
+.Ldivsteps_transition_stay_190_187:
 	add	sp, #8
 	bx	lr
 	.balignw	4, 0x46c0
@@ -1447,18 +1855,18 @@ kummer__divsteps_transition:
 	.word	8388607
 	.size	kummer__divsteps_transition, . - kummer__divsteps_transition
 
-/* kummer__bytes_bit_at_48
+/* kummer__bytes_bit_at_16
  * the bit at a public position
- * in: Bytes[48] at r0, < 2^384
- * in: Small in r3, <= 383
+ * in: Bytes[16] at r0, < 2^128
+ * in: Small in r3, <= 127
  * out: Bit in r0, <= 1
  */
-	.section .text.kummer__bytes_bit_at_48,"ax",%progbits
+	.section .text.kummer__bytes_bit_at_16,"ax",%progbits
 	.balign	2
-	.global	kummer__bytes_bit_at_48
-	.type	kummer__bytes_bit_at_48, %function
+	.global	kummer__bytes_bit_at_16
+	.type	kummer__bytes_bit_at_16, %function
 	.thumb_func
-kummer__bytes_bit_at_48:
+kummer__bytes_bit_at_16:
 	lsrs	r1, r3, #5
 	lsls	r1, r1, #2
 	add	r0, r1
@@ -1467,7 +1875,7 @@ kummer__bytes_bit_at_48:
 	movs	r1, #1
 	ands	r0, r1
 	bx	lr
-	.size	kummer__bytes_bit_at_48, . - kummer__bytes_bit_at_48
+	.size	kummer__bytes_bit_at_16, . - kummer__bytes_bit_at_16
 
 /* kummer__fe_from_bytes_16
  * 16 bytes as an element
@@ -1492,11 +1900,9 @@ kummer__fe_from_bytes_16:
 	adcs	r3, r4
 	str	r3, [r0, #4]
 	ldr	r1, [r1, #8]
-	movs	r3, #0
-	adcs	r1, r3
+	adcs	r1, r4
 	str	r1, [r0, #8]
-	movs	r1, #0
-	adcs	r2, r1
+	adcs	r2, r4
 	str	r2, [r0, #12]
 	bx	lr
 	.balignw	4, 0x46c0
@@ -1554,10 +1960,9 @@ kummer__fe_mul_small:
 	adcs	r3, r3
 	lsrs	r5, r5, #1
 	adds	r1, r1, r3
-	movs	r3, #0
-	adcs	r2, r3
-	adcs	r4, r3
-	adcs	r5, r3
+	adcs	r2, r6
+	adcs	r4, r6
+	adcs	r5, r6
 	stm	r0!, {r1, r2, r4, r5}
 	bx	lr
 	.size	kummer__fe_mul_small, . - kummer__fe_mul_small
@@ -1579,162 +1984,157 @@ kummer__fe_mul_small:
 	.type	kummer__fe_hadamard, %function
 	.thumb_func
 kummer__fe_hadamard:
-	mov	r4, r0
 	/* x + 4p, which is 2^129 - 4 more */
-	ldm	r4!, {r0, r1, r2, r3}
-	subs	r0, #4
-	movs	r5, #0
-	sbcs	r1, r5
-	sbcs	r2, r5
-	sbcs	r3, r5
-	movs	r6, #2
-	sbcs	r6, r5
-	mov	r8, r0
-	mov	r9, r1
-	mov	r10, r2
-	mov	r11, r3
-	mov	r12, r6
-	/* r */
-	ldm	r4!, {r0, r1, r2, r3}
-	ldm	r4!, {r5, r6}
-	adds	r0, r0, r5
-	adcs	r1, r6
-	ldm	r4!, {r5, r6}
-	adcs	r2, r5
-	adcs	r3, r6
-	movs	r5, #0
-	adcs	r5, r5
-	ldm	r4!, {r6, r7}
-	adds	r0, r0, r6
-	adcs	r1, r7
-	ldm	r4!, {r6, r7}
-	adcs	r2, r6
-	adcs	r3, r7
-	movs	r6, #0
-	adcs	r5, r6
-	/* x + 4p - r */
-	mov	r6, r8
-	subs	r6, r6, r0
-	mov	r8, r6
-	mov	r6, r9
-	sbcs	r6, r1
-	mov	r9, r6
-	mov	r6, r10
-	sbcs	r6, r2
-	mov	r10, r6
-	mov	r6, r11
+	ldm	r0!, {r4, r5, r6, r7}
+	subs	r4, #4
+	movs	r3, #0
+	sbcs	r5, r3
 	sbcs	r6, r3
-	mov	r11, r6
-	mov	r6, r12
-	sbcs	r6, r5
-	mov	r12, r6
-	subs	r4, #64
+	sbcs	r7, r3
+	movs	r2, #2
+	sbcs	r2, r3
+	mov	r8, r4
+	mov	r9, r5
+	mov	r10, r6
+	mov	r11, r7
+	mov	r12, r2
+	/* r */
+	ldm	r0!, {r2, r3, r6, r7}
+	ldm	r0!, {r1, r4}
+	adds	r2, r2, r1
+	adcs	r3, r4
+	ldm	r0!, {r4, r5}
+	adcs	r6, r4
+	adcs	r7, r5
+	movs	r5, #0
+	adcs	r5, r5
+	ldm	r0!, {r1, r4}
+	adds	r2, r2, r1
+	adcs	r3, r4
+	ldm	r0!, {r1, r4}
+	adcs	r6, r1
+	adcs	r7, r4
+	movs	r4, #0
+	adcs	r5, r4
+	/* x + 4p - r */
+	mov	r1, r8
+	subs	r1, r1, r2
+	mov	r8, r1
+	mov	r1, r9
+	sbcs	r1, r3
+	mov	r9, r1
+	mov	r1, r10
+	sbcs	r1, r6
+	mov	r10, r1
+	mov	r1, r11
+	sbcs	r1, r7
+	mov	r11, r1
+	mov	r1, r12
+	sbcs	r1, r5
+	mov	r12, r1
+	subs	r0, #64
 	/* the results */
-	adds	r0, r0, r0
-	adcs	r1, r1
-	adcs	r2, r2
+	adds	r2, r2, r2
 	adcs	r3, r3
+	adcs	r6, r6
+	adcs	r7, r7
 	adcs	r5, r5
-	mov	r6, r8
-	adds	r0, r0, r6
-	mov	r6, r9
-	adcs	r1, r6
-	mov	r6, r10
-	adcs	r2, r6
-	mov	r6, r11
-	adcs	r3, r6
-	mov	r6, r12
-	adcs	r5, r6
+	mov	r1, r8
+	adds	r2, r2, r1
+	mov	r1, r9
+	adcs	r3, r1
+	mov	r1, r10
+	adcs	r6, r1
+	mov	r1, r11
+	adcs	r7, r1
+	mov	r1, r12
+	adcs	r5, r1
+	adds	r7, r7, r7
+	adcs	r5, r5
+	lsrs	r7, r7, #1
+	adds	r2, r2, r5
+	adcs	r3, r4
+	adcs	r6, r4
+	adcs	r7, r4
+	stm	r0!, {r2, r3, r6, r7}
+	ldm	r0!, {r3, r5, r6, r7}
+	subs	r0, #16
 	adds	r3, r3, r3
 	adcs	r5, r5
-	lsrs	r3, r3, #1
-	adds	r0, r0, r5
-	movs	r5, #0
-	adcs	r1, r5
-	adcs	r2, r5
-	adcs	r3, r5
-	stm	r4!, {r0, r1, r2, r3}
-	ldm	r4!, {r0, r1, r2, r3}
-	subs	r4, #16
-	adds	r0, r0, r0
-	adcs	r1, r1
+	adcs	r6, r6
+	adcs	r7, r7
+	movs	r2, #0
 	adcs	r2, r2
-	adcs	r3, r3
-	movs	r5, #0
-	adcs	r5, r5
-	mov	r6, r8
-	adds	r0, r0, r6
-	mov	r6, r9
-	adcs	r1, r6
-	mov	r6, r10
-	adcs	r2, r6
-	mov	r6, r11
-	adcs	r3, r6
-	mov	r6, r12
-	adcs	r5, r6
+	mov	r1, r8
+	adds	r3, r3, r1
+	mov	r1, r9
+	adcs	r5, r1
+	mov	r1, r10
+	adcs	r6, r1
+	mov	r1, r11
+	adcs	r7, r1
+	mov	r1, r12
+	adcs	r2, r1
+	adds	r7, r7, r7
+	adcs	r2, r2
+	lsrs	r7, r7, #1
+	adds	r3, r3, r2
+	adcs	r5, r4
+	adcs	r6, r4
+	adcs	r7, r4
+	stm	r0!, {r3, r5, r6, r7}
+	ldm	r0!, {r3, r5, r6, r7}
+	subs	r0, #16
 	adds	r3, r3, r3
 	adcs	r5, r5
-	lsrs	r3, r3, #1
-	adds	r0, r0, r5
-	movs	r5, #0
-	adcs	r1, r5
-	adcs	r2, r5
-	adcs	r3, r5
-	stm	r4!, {r0, r1, r2, r3}
-	ldm	r4!, {r0, r1, r2, r3}
-	subs	r4, #16
-	adds	r0, r0, r0
-	adcs	r1, r1
+	adcs	r6, r6
+	adcs	r7, r7
+	movs	r2, #0
 	adcs	r2, r2
-	adcs	r3, r3
-	movs	r5, #0
-	adcs	r5, r5
-	mov	r6, r8
-	adds	r0, r0, r6
-	mov	r6, r9
-	adcs	r1, r6
-	mov	r6, r10
-	adcs	r2, r6
-	mov	r6, r11
-	adcs	r3, r6
-	mov	r6, r12
-	adcs	r5, r6
+	mov	r1, r8
+	adds	r3, r3, r1
+	mov	r1, r9
+	adcs	r5, r1
+	mov	r1, r10
+	adcs	r6, r1
+	mov	r1, r11
+	adcs	r7, r1
+	mov	r1, r12
+	adcs	r2, r1
+	adds	r7, r7, r7
+	adcs	r2, r2
+	lsrs	r7, r7, #1
+	adds	r3, r3, r2
+	adcs	r5, r4
+	adcs	r6, r4
+	adcs	r7, r4
+	stm	r0!, {r3, r5, r6, r7}
+	ldm	r0!, {r3, r5, r6, r7}
+	subs	r0, #16
 	adds	r3, r3, r3
 	adcs	r5, r5
-	lsrs	r3, r3, #1
-	adds	r0, r0, r5
-	movs	r5, #0
-	adcs	r1, r5
-	adcs	r2, r5
-	adcs	r3, r5
-	stm	r4!, {r0, r1, r2, r3}
-	ldm	r4!, {r0, r1, r2, r3}
-	subs	r4, #16
-	adds	r0, r0, r0
-	adcs	r1, r1
+	adcs	r6, r6
+	adcs	r7, r7
+	movs	r2, #0
 	adcs	r2, r2
-	adcs	r3, r3
-	movs	r5, #0
-	adcs	r5, r5
-	mov	r6, r8
-	adds	r0, r0, r6
-	mov	r6, r9
-	adcs	r1, r6
-	mov	r6, r10
-	adcs	r2, r6
-	mov	r6, r11
-	adcs	r3, r6
-	mov	r6, r12
-	adcs	r5, r6
-	adds	r3, r3, r3
-	adcs	r5, r5
-	lsrs	r3, r3, #1
-	adds	r0, r0, r5
-	movs	r5, #0
-	adcs	r1, r5
-	adcs	r2, r5
-	adcs	r3, r5
-	stm	r4!, {r0, r1, r2, r3}
+	mov	r1, r8
+	adds	r3, r3, r1
+	mov	r1, r9
+	adcs	r5, r1
+	mov	r1, r10
+	adcs	r6, r1
+	mov	r1, r11
+	adcs	r7, r1
+	mov	r1, r12
+	adcs	r2, r1
+	adds	r7, r7, r7
+	adcs	r2, r2
+	lsrs	r7, r7, #1
+	adds	r3, r3, r2
+	adcs	r5, r4
+	adcs	r6, r4
+	adcs	r7, r4
+	stm	r0!, {r3, r5, r6, r7}
 	bx	lr
 	.size	kummer__fe_hadamard, . - kummer__fe_hadamard
 
@@ -2186,61 +2586,59 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r2, r3, r2
 	adds	r1, r1, r2
 	ldrh	r2, [r0, #28]
-	movs	r3, #57
-	muls	r2, r3, r2
-	adds	r3, r1, r2
+	movs	r4, #57
+	muls	r2, r4, r2
+	adds	r5, r1, r2
 	subs	r1, r1, r2
 	ldrh	r2, [r0, #44]
-	movs	r4, #66
-	muls	r2, r4, r2
-	ldrh	r4, [r0, #60]
-	mov	r5, r8
-	muls	r4, r5, r4
-	adds	r5, r2, r4
-	subs	r2, r2, r4
-	subs	r4, r1, r5
-	adds	r1, r1, r5
-	subs	r5, r3, r2
-	adds	r2, r3, r2
-	strh	r4, [r0, #12]
-	strh	r1, [r0, #28]
-	strh	r5, [r0, #44]
-	strh	r2, [r0, #60]
-	asrs	r3, r4, #16
-	asrs	r1, r1, #16
-	asrs	r4, r5, #16
-	asrs	r2, r2, #16
-	ldrh	r5, [r0, #14]
-	movs	r6, #114
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #30]
-	movs	r7, #57
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r3, r3, r5
-	adds	r1, r1, r5
-	adds	r4, r4, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #46]
 	movs	r6, #66
-	muls	r5, r6, r5
+	muls	r2, r6, r2
+	ldrh	r6, [r0, #60]
+	mov	r7, r8
+	muls	r6, r7, r6
+	adds	r7, r2, r6
+	subs	r2, r2, r6
+	subs	r6, r1, r7
+	adds	r1, r1, r7
+	subs	r7, r5, r2
+	adds	r2, r5, r2
+	strh	r6, [r0, #12]
+	strh	r1, [r0, #28]
+	strh	r7, [r0, #44]
+	strh	r2, [r0, #60]
+	asrs	r5, r6, #16
+	asrs	r1, r1, #16
+	asrs	r6, r7, #16
+	asrs	r2, r2, #16
+	ldrh	r7, [r0, #14]
+	muls	r7, r3, r7
+	ldrh	r3, [r0, #30]
+	muls	r3, r4, r3
+	adds	r4, r7, r3
+	subs	r3, r7, r3
+	adds	r5, r5, r3
+	adds	r1, r1, r3
+	adds	r3, r6, r4
+	adds	r2, r2, r4
+	ldrh	r4, [r0, #46]
+	movs	r6, #66
+	muls	r4, r6, r4
 	ldrh	r6, [r0, #62]
 	mov	r7, r8
 	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r3, r3, r7
+	adds	r7, r4, r6
+	subs	r4, r4, r6
+	subs	r5, r5, r7
 	adds	r1, r1, r7
-	subs	r4, r4, r5
-	adds	r2, r2, r5
-	strh	r3, [r0, #14]
+	subs	r3, r3, r4
+	adds	r2, r2, r4
+	strh	r5, [r0, #14]
 	strh	r1, [r0, #30]
-	strh	r4, [r0, #46]
+	strh	r3, [r0, #46]
 	strh	r2, [r0, #62]
-	asrs	r3, r3, #15
+	asrs	r4, r5, #15
 	asrs	r1, r1, #15
-	asrs	r4, r4, #15
+	asrs	r3, r3, #15
 	asrs	r2, r2, #15
 	/* digit 0 */
 	ldrh	r5, [r0, #0]
@@ -2251,9 +2649,9 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	adds	r3, r3, r5
+	adds	r4, r4, r5
 	adds	r1, r1, r5
-	adds	r4, r4, r7
+	adds	r3, r3, r7
 	adds	r2, r2, r7
 	ldrh	r5, [r0, #32]
 	movs	r6, #66
@@ -2263,17 +2661,17 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	subs	r3, r3, r7
+	subs	r4, r4, r7
 	adds	r1, r1, r7
-	subs	r4, r4, r5
+	subs	r3, r3, r5
 	adds	r2, r2, r5
-	strh	r3, [r0, #0]
+	strh	r4, [r0, #0]
 	strh	r1, [r0, #16]
-	strh	r4, [r0, #32]
+	strh	r3, [r0, #32]
 	strh	r2, [r0, #48]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
 	asrs	r4, r4, #16
+	asrs	r1, r1, #16
+	asrs	r3, r3, #16
 	asrs	r2, r2, #16
 	/* digit 1 */
 	ldrh	r5, [r0, #2]
@@ -2284,9 +2682,9 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	adds	r3, r3, r5
+	adds	r4, r4, r5
 	adds	r1, r1, r5
-	adds	r4, r4, r7
+	adds	r3, r3, r7
 	adds	r2, r2, r7
 	ldrh	r5, [r0, #34]
 	movs	r6, #66
@@ -2296,17 +2694,17 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	subs	r3, r3, r7
+	subs	r4, r4, r7
 	adds	r1, r1, r7
-	subs	r4, r4, r5
+	subs	r3, r3, r5
 	adds	r2, r2, r5
-	strh	r3, [r0, #2]
+	strh	r4, [r0, #2]
 	strh	r1, [r0, #18]
-	strh	r4, [r0, #34]
+	strh	r3, [r0, #34]
 	strh	r2, [r0, #50]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
 	asrs	r4, r4, #16
+	asrs	r1, r1, #16
+	asrs	r3, r3, #16
 	asrs	r2, r2, #16
 	/* digit 2 */
 	ldrh	r5, [r0, #4]
@@ -2317,9 +2715,9 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	adds	r3, r3, r5
+	adds	r4, r4, r5
 	adds	r1, r1, r5
-	adds	r4, r4, r7
+	adds	r3, r3, r7
 	adds	r2, r2, r7
 	ldrh	r5, [r0, #36]
 	movs	r6, #66
@@ -2329,17 +2727,17 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	subs	r3, r3, r7
+	subs	r4, r4, r7
 	adds	r1, r1, r7
-	subs	r4, r4, r5
+	subs	r3, r3, r5
 	adds	r2, r2, r5
-	strh	r3, [r0, #4]
+	strh	r4, [r0, #4]
 	strh	r1, [r0, #20]
-	strh	r4, [r0, #36]
+	strh	r3, [r0, #36]
 	strh	r2, [r0, #52]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
 	asrs	r4, r4, #16
+	asrs	r1, r1, #16
+	asrs	r3, r3, #16
 	asrs	r2, r2, #16
 	/* digit 3 */
 	ldrh	r5, [r0, #6]
@@ -2350,9 +2748,9 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	adds	r3, r3, r5
+	adds	r4, r4, r5
 	adds	r1, r1, r5
-	adds	r4, r4, r7
+	adds	r3, r3, r7
 	adds	r2, r2, r7
 	ldrh	r5, [r0, #38]
 	movs	r6, #66
@@ -2362,17 +2760,17 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	subs	r3, r3, r7
+	subs	r4, r4, r7
 	adds	r1, r1, r7
-	subs	r4, r4, r5
+	subs	r3, r3, r5
 	adds	r2, r2, r5
-	strh	r3, [r0, #6]
+	strh	r4, [r0, #6]
 	strh	r1, [r0, #22]
-	strh	r4, [r0, #38]
+	strh	r3, [r0, #38]
 	strh	r2, [r0, #54]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
 	asrs	r4, r4, #16
+	asrs	r1, r1, #16
+	asrs	r3, r3, #16
 	asrs	r2, r2, #16
 	/* digit 4 */
 	ldrh	r5, [r0, #8]
@@ -2383,9 +2781,9 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	adds	r3, r3, r5
+	adds	r4, r4, r5
 	adds	r1, r1, r5
-	adds	r4, r4, r7
+	adds	r3, r3, r7
 	adds	r2, r2, r7
 	ldrh	r5, [r0, #40]
 	movs	r6, #66
@@ -2395,17 +2793,17 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	subs	r3, r3, r7
+	subs	r4, r4, r7
 	adds	r1, r1, r7
-	subs	r4, r4, r5
+	subs	r3, r3, r5
 	adds	r2, r2, r5
-	strh	r3, [r0, #8]
+	strh	r4, [r0, #8]
 	strh	r1, [r0, #24]
-	strh	r4, [r0, #40]
+	strh	r3, [r0, #40]
 	strh	r2, [r0, #56]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
 	asrs	r4, r4, #16
+	asrs	r1, r1, #16
+	asrs	r3, r3, #16
 	asrs	r2, r2, #16
 	/* digit 5 */
 	ldrh	r5, [r0, #10]
@@ -2418,9 +2816,9 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	adds	r3, r3, r5
+	adds	r4, r4, r5
 	adds	r1, r1, r5
-	adds	r4, r4, r7
+	adds	r3, r3, r7
 	adds	r2, r2, r7
 	ldrh	r5, [r0, #42]
 	movs	r6, #66
@@ -2430,31 +2828,31 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	muls	r6, r7, r6
 	adds	r7, r5, r6
 	subs	r5, r5, r6
-	subs	r3, r3, r7
+	subs	r4, r4, r7
 	adds	r1, r1, r7
-	subs	r4, r4, r5
+	subs	r3, r3, r5
 	adds	r2, r2, r5
-	strh	r3, [r0, #10]
+	strh	r4, [r0, #10]
 	strh	r1, [r0, #26]
-	strh	r4, [r0, #42]
+	strh	r3, [r0, #42]
 	strh	r2, [r0, #58]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
 	asrs	r4, r4, #16
+	asrs	r1, r1, #16
+	asrs	r3, r3, #16
 	asrs	r2, r2, #16
 	/* the last carries */
 	ldr	r5, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_3
 	ldr	r6, [r0, #12]
 	bics	r6, r5
-	adds	r3, r6, r3
-	str	r3, [r0, #12]
-	ldr	r3, [r0, #28]
-	bics	r3, r5
-	adds	r1, r3, r1
+	adds	r4, r6, r4
+	str	r4, [r0, #12]
+	ldr	r4, [r0, #28]
+	bics	r4, r5
+	adds	r1, r4, r1
 	str	r1, [r0, #28]
 	ldr	r1, [r0, #44]
 	bics	r1, r5
-	adds	r1, r1, r4
+	adds	r1, r1, r3
 	str	r1, [r0, #44]
 	ldr	r1, [r0, #60]
 	bics	r1, r5
@@ -2485,209 +2883,285 @@ kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
 	.type	kummer__fe_select_square, %function
 	.thumb_func
 kummer__fe_select_square:
-	mov	r6, r1
 	push	{r0, lr}
 	/* select */
-	rsbs	r1, r3, #0
-	ldm	r2, {r2, r3, r5, r7}
-	ldm	r6!, {r0, r4}
+	rsbs	r6, r3, #0
+	ldm	r2, {r2, r3, r4, r5}
+	ldm	r1!, {r0, r7}
 	eors	r0, r2
-	ands	r0, r1
+	ands	r0, r6
 	eors	r2, r0
-	eors	r4, r3
-	ands	r4, r1
-	eors	r3, r4
-	ldm	r6!, {r0, r4}
-	eors	r0, r5
-	ands	r0, r1
-	eors	r5, r0
-	eors	r4, r7
-	ands	r4, r1
-	eors	r7, r4
+	eors	r7, r3
+	ands	r7, r6
+	eors	r3, r7
+	ldm	r1!, {r0, r7}
+	eors	r0, r4
+	ands	r0, r6
+	eors	r4, r0
+	eors	r7, r5
+	ands	r7, r6
+	eors	r5, r7
 	/* the digits: two stay in their word, and six go to high registers */
-	uxth	r0, r3
-	mov	r8, r0
-	lsrs	r1, r3, #16
-	mov	r9, r1
-	uxth	r3, r5
-	mov	r10, r3
-	lsrs	r4, r5, #16
+	uxth	r1, r3
+	mov	r8, r1
+	lsrs	r7, r3, #16
+	mov	r9, r7
+	uxth	r0, r4
+	mov	r10, r0
+	lsrs	r4, r4, #16
 	mov	r11, r4
-	uxth	r6, r7
-	mov	r12, r6
-	lsrs	r5, r7, #16
+	uxth	r3, r5
+	mov	r12, r3
+	lsrs	r5, r5, #16
 	mov	lr, r5
 	/* products at odd multiples of 16 bits */
+	muls	r0, r4, r0
+	muls	r7, r3, r7
+	adds	r5, r0, r7
+	movs	r7, #0
 	muls	r3, r4, r3
-	muls	r1, r6, r1
-	adds	r1, r3, r1
-	movs	r3, #0
-	muls	r6, r4, r6
-	adcs	r6, r3
-	adds	r1, r1, r1
-	adcs	r6, r6
+	adcs	r3, r7
+	adds	r6, r5, r5
+	adcs	r3, r3
+	uxth	r0, r2
+	muls	r0, r4, r0
+	adcs	r0, r7
+	muls	r1, r4, r1
+	mov	r4, r9
 	uxth	r5, r2
 	muls	r5, r4, r5
-	adcs	r5, r3
-	muls	r0, r4, r0
-	mov	r4, r9
-	uxth	r7, r2
-	muls	r7, r4, r7
-	adds	r6, r6, r7
-	mov	r7, r8
-	muls	r7, r4, r7
-	adcs	r5, r7
-	mov	r7, r10
-	muls	r7, r4, r7
-	adcs	r0, r7
-	adcs	r3, r3
-	lsrs	r4, r2, #16
-	uxth	r7, r2
-	muls	r7, r4, r7
-	adds	r1, r1, r7
-	mov	r7, r8
-	muls	r7, r4, r7
-	adcs	r6, r7
-	mov	r7, r10
-	muls	r7, r4, r7
-	adcs	r5, r7
-	mov	r7, r12
-	muls	r7, r4, r7
-	adcs	r0, r7
-	movs	r4, #0
-	adcs	r3, r4
-	adds	r0, r0, r0
-	adcs	r3, r3
-	lsrs	r0, r0, #1
-	mov	r4, lr
-	add	r4, r4
-	mov	r7, r8
-	muls	r7, r4, r7
-	add	r7, r3
-	adds	r1, r1, r7
+	adds	r5, r3, r5
+	mov	r3, r8
+	muls	r3, r4, r3
+	adcs	r0, r3
 	mov	r3, r10
 	muls	r3, r4, r3
-	adcs	r6, r3
-	mov	r3, r12
-	muls	r3, r4, r3
-	adcs	r5, r3
-	uxth	r3, r2
-	mov	r4, lr
-	muls	r4, r3, r4
-	adcs	r0, r4
-	/* multiply by 2^16 */
-	lsrs	r3, r0, #16
-	lsls	r0, r0, #16
-	lsrs	r4, r5, #16
-	orrs	r0, r4
-	lsls	r5, r5, #16
-	lsrs	r4, r6, #16
-	orrs	r5, r4
-	lsls	r4, r6, #16
-	lsrs	r6, r1, #16
-	orrs	r4, r6
-	lsls	r1, r1, #16
-	/* products at even multiples of 16 bits */
-	mov	r6, r11
-	mov	r7, r9
-	muls	r7, r6, r7
-	add	r3, r7
-	mov	r6, r12
-	mov	r7, r8
-	muls	r7, r6, r7
-	adds	r3, r3, r7
-	mov	r7, r10
-	muls	r7, r6, r7
-	movs	r6, #0
-	adcs	r7, r6
-	adds	r3, r3, r3
+	adcs	r1, r3
 	adcs	r7, r7
-	adcs	r6, r6
-	adds	r1, r1, r3
-	adcs	r4, r7
-	mov	r3, r12
-	muls	r3, r3, r3
-	add	r3, r6
+	lsrs	r4, r2, #16
+	uxth	r3, r2
+	muls	r3, r4, r3
+	adds	r6, r6, r3
+	mov	r3, r8
+	muls	r3, r4, r3
 	adcs	r5, r3
 	mov	r3, r10
-	mov	r6, r8
-	muls	r6, r3, r6
-	adcs	r0, r6
-	movs	r3, #0
-	adcs	r3, r3
-	mov	r6, lr
-	add	r6, r6
-	lsrs	r7, r2, #16
-	muls	r7, r6, r7
-	adds	r1, r1, r7
-	mov	r7, r9
-	muls	r7, r6, r7
-	adcs	r4, r7
-	mov	r7, r11
-	muls	r7, r6, r7
-	adcs	r5, r7
-	mov	r6, lr
-	muls	r6, r6, r6
-	adcs	r0, r6
-	movs	r6, #0
-	adcs	r3, r6
-	lsrs	r6, r2, #16
+	muls	r3, r4, r3
+	adcs	r0, r3
+	mov	r3, r12
+	muls	r3, r4, r3
+	adcs	r1, r3
+	movs	r4, #0
+	adcs	r7, r4
+	adds	r4, r1, r1
+	adcs	r7, r7
+	lsrs	r4, r4, #1
+	mov	r3, lr
+	add	r3, r3
+	mov	r1, r8
+	muls	r1, r3, r1
+	add	r1, r7
+	adds	r1, r6, r1
 	mov	r7, r10
-	muls	r7, r7, r7
-	adds	r1, r1, r7
-	mov	r7, r11
-	muls	r7, r7, r7
-	adcs	r4, r7
-	mov	r7, r9
-	muls	r7, r6, r7
-	adcs	r5, r7
-	mov	r7, r11
-	muls	r7, r6, r7
-	adcs	r0, r7
-	movs	r6, #0
-	adcs	r3, r6
-	uxth	r6, r2
-	mov	r7, r8
-	muls	r7, r6, r7
-	adds	r4, r4, r7
-	mov	r7, r10
-	muls	r7, r6, r7
+	muls	r7, r3, r7
 	adcs	r5, r7
 	mov	r7, r12
-	muls	r7, r6, r7
+	muls	r7, r3, r7
 	adcs	r0, r7
-	movs	r6, #0
-	adcs	r3, r6
+	uxth	r6, r2
+	mov	r7, lr
+	muls	r7, r6, r7
+	adcs	r4, r7
+	/* multiply by 2^16 */
+	lsrs	r3, r4, #16
+	lsls	r4, r4, #16
+	lsrs	r7, r0, #16
+	orrs	r4, r7
+	lsls	r6, r0, #16
+	lsrs	r7, r5, #16
+	orrs	r6, r7
+	lsls	r7, r5, #16
+	lsrs	r0, r1, #16
+	orrs	r7, r0
+	lsls	r5, r1, #16
+	/* products at even multiples of 16 bits */
+	mov	r0, r11
+	mov	r1, r9
+	muls	r1, r0, r1
+	add	r3, r1
+	mov	r0, r12
+	mov	r1, r8
+	muls	r1, r0, r1
+	adds	r3, r3, r1
+	mov	r1, r10
+	muls	r1, r0, r1
+	movs	r0, #0
+	adcs	r1, r0
+	adds	r3, r3, r3
+	adcs	r1, r1
+	adcs	r0, r0
+	adds	r3, r5, r3
+	adcs	r7, r1
+	mov	r1, r12
+	muls	r1, r1, r1
+	add	r1, r0
+	adcs	r6, r1
+	mov	r1, r10
+	mov	r0, r8
+	muls	r0, r1, r0
+	adcs	r4, r0
+	movs	r5, #0
+	adcs	r5, r5
+	mov	r0, lr
+	add	r0, r0
+	lsrs	r1, r2, #16
+	muls	r1, r0, r1
+	adds	r3, r3, r1
+	mov	r1, r9
+	muls	r1, r0, r1
+	adcs	r7, r1
+	mov	r1, r11
+	muls	r1, r0, r1
+	adcs	r6, r1
+	mov	r0, lr
+	muls	r0, r0, r0
+	adcs	r4, r0
+	movs	r0, #0
+	adcs	r5, r0
+	lsrs	r0, r2, #16
+	mov	r1, r10
+	muls	r1, r1, r1
+	adds	r1, r3, r1
+	mov	r3, r11
+	muls	r3, r3, r3
+	adcs	r7, r3
+	mov	r3, r9
+	muls	r3, r0, r3
+	adcs	r6, r3
+	mov	r3, r11
+	muls	r3, r0, r3
+	adcs	r4, r3
+	movs	r0, #0
+	adcs	r5, r0
+	uxth	r0, r2
+	mov	r3, r8
+	muls	r3, r0, r3
+	adds	r3, r7, r3
+	mov	r7, r10
+	muls	r7, r0, r7
+	adcs	r6, r7
+	mov	r7, r12
+	muls	r7, r0, r7
+	adcs	r4, r7
+	movs	r0, #0
+	adcs	r5, r0
 	/* double, fold the top, and add the squares of the low digits */
 	adds	r1, r1, r1
+	adcs	r3, r3
+	adcs	r6, r6
 	adcs	r4, r4
 	adcs	r5, r5
-	adcs	r0, r0
-	adcs	r3, r3
-	mov	r6, r9
-	muls	r6, r6, r6
-	adds	r0, r0, r6
-	movs	r6, #0
-	adcs	r3, r6
-	adds	r0, r0, r0
-	adcs	r3, r3
-	lsrs	r6, r0, #1
-	lsrs	r0, r2, #16
-	muls	r0, r0, r0
+	mov	r7, r9
+	muls	r7, r7, r7
+	adds	r4, r4, r7
+	adcs	r5, r0
+	adds	r4, r4, r4
+	adcs	r5, r5
+	lsrs	r7, r4, #1
+	lsrs	r4, r2, #16
+	muls	r4, r4, r4
 	uxth	r2, r2
 	muls	r2, r2, r2
-	add	r2, r3
-	mov	r3, r8
-	muls	r3, r3, r3
+	add	r2, r5
+	mov	r5, r8
+	muls	r5, r5, r5
 	adds	r1, r1, r2
-	adcs	r4, r0
-	adcs	r5, r3
-	movs	r0, #0
-	adcs	r6, r0
-	pop	{r0}
-	stm	r0!, {r1, r4, r5, r6}
+	adcs	r3, r4
+	adcs	r6, r5
+	adcs	r7, r0
+	pop	{r4}
+	stm	r4!, {r1, r3, r6, r7}
 	pop	{pc}
 	.size	kummer__fe_select_square, . - kummer__fe_select_square
+
+/* kummer__scalar_horner_48_32_at_0
+ * moves a up, and adds its old top digit times b, in place
+ * in: Bytes[48] at r0, < 2^384
+ * in: Bytes[32] at r1, < 2^256
+ * out: Bytes[48] at r0, < 2^384
+ */
+	.section .text.kummer__scalar_horner_48_32_at_0,"ax",%progbits
+	.balign	2
+	.global	kummer__scalar_horner_48_32_at_0
+	.type	kummer__scalar_horner_48_32_at_0, %function
+	.thumb_func
+kummer__scalar_horner_48_32_at_0:
+	/* take the digit */
+	ldr	r2, [r0, #44]
+	/* move the rest up */
+	adds	r0, #44
+	movs	r3, #11
+.Lscalar_horner_48_32_at_0_loop_1:
+	subs	r0, #4
+	ldr	r4, [r0, #0]
+	str	r4, [r0, #4]
+	subs	r3, #1
+	bne	.Lscalar_horner_48_32_at_0_loop_1
+	movs	r3, #0
+	str	r3, [r0, #0]
+	/* add the product */
+	movs	r4, #8
+.Lscalar_horner_48_32_at_0_loop_2:
+	mov	r10, r4
+	ldr	r4, [r1, #0]
+	mov	r9, r1
+	ldr	r1, [r0, #0]
+	uxth	r5, r4
+	lsrs	r4, r4, #16
+	uxth	r6, r2
+	lsrs	r7, r2, #16
+	mov	r8, r2
+	mov	r2, r5
+	muls	r2, r6, r2
+	muls	r5, r7, r5
+	muls	r6, r4, r6
+	muls	r4, r7, r4
+	lsrs	r7, r5, #16
+	lsls	r5, r5, #16
+	adds	r2, r2, r5
+	adcs	r7, r4
+	lsrs	r4, r6, #16
+	lsls	r5, r6, #16
+	adds	r2, r2, r5
+	adcs	r4, r7
+	adds	r1, r2, r1
+	movs	r2, #0
+	adcs	r4, r2
+	adds	r1, r1, r3
+	adcs	r4, r2
+	str	r1, [r0, #0]
+	mov	r3, r4
+	mov	r1, r9
+	adds	r1, #4
+	adds	r0, #4
+	mov	r4, r10
+	subs	r4, #1
+	mov	r2, r8
+	bne	.Lscalar_horner_48_32_at_0_loop_2
+	/* carry to the top */
+	movs	r1, #4
+.Lscalar_horner_48_32_at_0_loop_3:
+	ldr	r2, [r0, #0]
+	adds	r2, r2, r3
+	str	r2, [r0, #0]
+	movs	r2, #0
+	mov	r3, r2
+	adcs	r3, r2
+	adds	r0, #4
+	subs	r1, #1
+	bne	.Lscalar_horner_48_32_at_0_loop_3
+	bx	lr
+	.size	kummer__scalar_horner_48_32_at_0, . - kummer__scalar_horner_48_32_at_0
 
 /* kummer__scalar_horner_68_24_at_32
  * moves a up, and adds its old top digit times b, in place
@@ -2719,32 +3193,31 @@ kummer__scalar_horner_68_24_at_32:
 	bne	.Lscalar_horner_68_24_at_32_loop_1
 	movs	r4, #0
 	str	r4, [r0, #0]
-	movs	r4, #0
-	movs	r5, #0
+	mov	r5, r4
 	/* add the product */
 	adds	r0, #32
 	movs	r6, #6
 .Lscalar_horner_68_24_at_32_loop_2:
 	str	r6, [sp, #0]
-	mov	r10, r5
+	mov	r10, r4
 	mov	r9, r2
 	ldr	r2, [r1, #0]
 	mov	r12, r1
 	ldr	r1, [r0, #0]
-	uxth	r5, r2
+	uxth	r4, r2
 	lsrs	r6, r2, #16
 	mov	r8, r2
 	uxth	r2, r3
 	lsrs	r7, r3, #16
 	mov	r11, r3
-	mov	r3, r5
+	mov	r3, r4
 	muls	r3, r2, r3
-	muls	r5, r7, r5
+	muls	r4, r7, r4
 	muls	r2, r6, r2
 	muls	r6, r7, r6
-	lsrs	r7, r5, #16
-	lsls	r5, r5, #16
-	adds	r3, r3, r5
+	lsrs	r7, r4, #16
+	lsls	r4, r4, #16
+	adds	r3, r3, r4
 	adcs	r7, r6
 	lsrs	r6, r2, #16
 	lsls	r2, r2, #16
@@ -2753,7 +3226,7 @@ kummer__scalar_horner_68_24_at_32:
 	adds	r1, r2, r1
 	movs	r2, #0
 	adcs	r6, r2
-	adds	r1, r1, r4
+	adds	r1, r1, r5
 	movs	r2, #0
 	adcs	r6, r2
 	str	r1, [r0, #0]
@@ -2764,15 +3237,15 @@ kummer__scalar_horner_68_24_at_32:
 	muls	r3, r2, r3
 	muls	r1, r2, r1
 	movs	r7, #0
-	lsrs	r5, r1, #16
+	lsrs	r4, r1, #16
 	lsls	r1, r1, #16
 	adds	r1, r3, r1
-	adcs	r5, r7
+	adcs	r4, r7
 	adds	r1, r1, r6
-	adcs	r5, r7
+	adcs	r4, r7
 	mov	r3, r10
-	adds	r4, r1, r3
-	adcs	r5, r7
+	adds	r5, r1, r3
+	adcs	r4, r7
 	mov	r1, r12
 	adds	r1, #4
 	adds	r0, #4
@@ -2784,142 +3257,19 @@ kummer__scalar_horner_68_24_at_32:
 	movs	r1, #3
 .Lscalar_horner_68_24_at_32_loop_3:
 	ldr	r2, [r0, #0]
-	adds	r2, r2, r4
+	adds	r2, r2, r5
 	str	r2, [r0, #0]
 	movs	r2, #0
-	adcs	r5, r2
-	mov	r4, r5
-	movs	r5, #0
-	movs	r2, #0
-	adcs	r5, r2
+	adcs	r4, r2
+	mov	r5, r4
+	mov	r4, r2
+	adcs	r4, r2
 	adds	r0, #4
 	subs	r1, #1
 	bne	.Lscalar_horner_68_24_at_32_loop_3
 	add	sp, #4
 	bx	lr
 	.size	kummer__scalar_horner_68_24_at_32, . - kummer__scalar_horner_68_24_at_32
-
-/* kummer__bytes_bit_at_4
- * the bit at a public position
- * in: Bytes[4] at r0, < 2^32
- * in: Small in r3, <= 31
- * out: Bit in r0, <= 1
- */
-	.section .text.kummer__bytes_bit_at_4,"ax",%progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_4
-	.type	kummer__bytes_bit_at_4, %function
-	.thumb_func
-kummer__bytes_bit_at_4:
-	ldr	r0, [r0, #0]
-	rors	r0, r3
-	movs	r1, #1
-	ands	r0, r1
-	bx	lr
-	.size	kummer__bytes_bit_at_4, . - kummer__bytes_bit_at_4
-
-/* kummer__scalar_horner_48_32_at_0
- * moves a up, and adds its old top digit times b, in place
- * in: Bytes[48] at r0, < 2^384
- * in: Bytes[32] at r1, < 2^256
- * out: Bytes[48] at r0, < 2^384
- */
-	.section .text.kummer__scalar_horner_48_32_at_0,"ax",%progbits
-	.balign	2
-	.global	kummer__scalar_horner_48_32_at_0
-	.type	kummer__scalar_horner_48_32_at_0, %function
-	.thumb_func
-kummer__scalar_horner_48_32_at_0:
-	/* take the digit */
-	ldr	r2, [r0, #44]
-	/* move the rest up */
-	adds	r0, #44
-	movs	r3, #11
-.Lscalar_horner_48_32_at_0_loop_1:
-	subs	r0, #4
-	ldr	r4, [r0, #0]
-	str	r4, [r0, #4]
-	subs	r3, #1
-	bne	.Lscalar_horner_48_32_at_0_loop_1
-	movs	r3, #0
-	str	r3, [r0, #0]
-	movs	r3, #0
-	/* add the product */
-	movs	r4, #8
-.Lscalar_horner_48_32_at_0_loop_2:
-	mov	r10, r4
-	ldr	r4, [r1, #0]
-	mov	r9, r1
-	ldr	r1, [r0, #0]
-	uxth	r5, r4
-	lsrs	r4, r4, #16
-	uxth	r6, r2
-	lsrs	r7, r2, #16
-	mov	r8, r2
-	mov	r2, r5
-	muls	r2, r6, r2
-	muls	r5, r7, r5
-	muls	r6, r4, r6
-	muls	r4, r7, r4
-	lsrs	r7, r5, #16
-	lsls	r5, r5, #16
-	adds	r2, r2, r5
-	adcs	r7, r4
-	lsrs	r4, r6, #16
-	lsls	r5, r6, #16
-	adds	r2, r2, r5
-	adcs	r4, r7
-	adds	r1, r2, r1
-	movs	r2, #0
-	adcs	r4, r2
-	adds	r1, r1, r3
-	movs	r2, #0
-	adcs	r4, r2
-	str	r1, [r0, #0]
-	mov	r3, r4
-	mov	r1, r9
-	adds	r1, #4
-	adds	r0, #4
-	mov	r4, r10
-	subs	r4, #1
-	mov	r2, r8
-	bne	.Lscalar_horner_48_32_at_0_loop_2
-	/* carry to the top */
-	movs	r1, #4
-.Lscalar_horner_48_32_at_0_loop_3:
-	ldr	r2, [r0, #0]
-	adds	r2, r2, r3
-	str	r2, [r0, #0]
-	movs	r3, #0
-	movs	r2, #0
-	adcs	r3, r2
-	adds	r0, #4
-	subs	r1, #1
-	bne	.Lscalar_horner_48_32_at_0_loop_3
-	bx	lr
-	.size	kummer__scalar_horner_48_32_at_0, . - kummer__scalar_horner_48_32_at_0
-
-/* kummer__bytes_bit_at_16
- * the bit at a public position
- * in: Bytes[16] at r0, < 2^128
- * in: Small in r3, <= 127
- * out: Bit in r0, <= 1
- */
-	.section .text.kummer__bytes_bit_at_16,"ax",%progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_16
-	.type	kummer__bytes_bit_at_16, %function
-	.thumb_func
-kummer__bytes_bit_at_16:
-	lsrs	r1, r3, #5
-	lsls	r1, r1, #2
-	add	r0, r1
-	ldr	r0, [r0, #0]
-	rors	r0, r3
-	movs	r1, #1
-	ands	r0, r1
-	bx	lr
-	.size	kummer__bytes_bit_at_16, . - kummer__bytes_bit_at_16
 
 /* kummer__bytes_with_bit_16_at_127
  * replaces bit 127, in place

@@ -6,7 +6,7 @@
 	.thumb
 
 /* kummer__f_scalar_divide_32
- * scalar_divide_32, from scalars.py:74
+ * scalar_divide_32, from scalars.py:87
  * in: x at 0
  * out: Bytes[32] at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112
@@ -18,7 +18,7 @@
 	.thumb_func
 kummer__f_scalar_divide_32:
 	push	{lr}
-	/* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+	/* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
 	sub	sp, #72
 	add	r0, sp, #32
 	ldr	r1, .Lf_scalar_divide_32_literal_0
@@ -29,22 +29,22 @@ kummer__f_scalar_divide_32:
 	movs	r0, #6
 .Lf_scalar_divide_32_loop_1:
 	str	r0, [sp, #68]
-	/* scalars.py:35 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	add	r0, sp, #0
 	add	r1, sp, #76
 	add	r2, sp, #32
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #64]
-	/* scalars.py:127 scalar_divide_32: x = select(negative, x, smaller) */
+	/* scalars.py:137 scalar_divide_32: x = select(negative, x, smaller) */
 	add	r0, sp, #76
 	add	r1, sp, #76
 	add	r2, sp, #0
 	ldr	r3, [sp, #64]
 	bl	kummer__bytes_select_32
-	/* scalars.py:128 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
+	/* scalars.py:138 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
 	add	r0, sp, #32
 	bl	kummer__scalar_halve_32
-	/* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+	/* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
 	ldr	r0, [sp, #68]
 	subs	r0, #1
 	bpl	.Lf_scalar_divide_32_loop_1
@@ -242,12 +242,12 @@ kummer__f_double:
 	add	r1, sp, #100
 	add	r2, sp, #148
 	bl	kummer__fe_add
-	/* projective.py:86 double: zC, Bz = z * C, B * z */
+	/* projective.py:87 double: zC, Bz = z * C, B * z */
 	add	r0, sp, #100
 	add	r1, sp, #16
 	add	r2, sp, #132
 	bl	kummer__fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	add	r0, sp, #32
 	add	r1, sp, #16
 	add	r2, sp, #48
@@ -256,12 +256,12 @@ kummer__f_double:
 	add	r1, sp, #68
 	add	r2, sp, #32
 	bl	kummer__fe_mul
-	/* projective.py:86 double: zC, Bz = z * C, B * z */
+	/* projective.py:87 double: zC, Bz = z * C, B * z */
 	add	r0, sp, #132
 	add	r1, sp, #132
 	add	r2, sp, #148
 	bl	kummer__fe_mul
-	/* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+	/* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
 	add	r0, sp, #148
 	add	r1, sp, #132
 	add	r2, sp, #148
@@ -274,41 +274,41 @@ kummer__f_double:
 	add	r1, sp, #84
 	add	r2, sp, #148
 	bl	kummer__fe_mul
-	/* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+	/* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
 	add	r0, sp, #148
 	add	r1, sp, #100
 	add	r2, sp, #48
 	bl	kummer__fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	add	r0, sp, #84
 	add	r1, sp, #32
 	add	r2, sp, #148
 	bl	kummer__fe_mul
-	/* projective.py:88 double: excess = N * N - a */
+	/* projective.py:89 double: excess = N * N - a */
 	add	r0, sp, #32
 	add	r1, sp, #148
 	bl	kummer__fe_square
-	/* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+	/* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
 	add	r0, sp, #148
 	add	r1, sp, #100
 	add	r2, sp, #132
 	bl	kummer__fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	add	r0, sp, #164
 	add	r1, sp, #164
 	add	r2, sp, #148
 	bl	kummer__fe_mul
-	/* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+	/* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
 	add	r0, sp, #180
 	add	r1, sp, #180
 	add	r2, sp, #148
 	bl	kummer__fe_mul
-	/* projective.py:92 double: return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0)) */
+	/* projective.py:93 double: return Sum(Q3, R3, S3, T3, z3, g * y, Fe.of(0), Fe.of(0)) */
 	add	r0, sp, #148
 	add	r1, sp, #148
 	add	r2, sp, #48
 	bl	kummer__fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	add	r0, sp, #100
 	add	r1, sp, #84
 	add	r2, sp, #164
@@ -320,7 +320,7 @@ kummer__f_double:
 	add	r0, sp, #84
 	add	r1, sp, #116
 	bl	kummer__fe_square
-	/* projective.py:87 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
+	/* projective.py:88 double: z3, a, N, g = zC * zC, zC * A, Bz * y, Bz * zC */
 	add	r0, sp, #116
 	add	r1, sp, #132
 	add	r2, sp, #116
@@ -328,27 +328,27 @@ kummer__f_double:
 	add	r0, sp, #132
 	add	r1, sp, #132
 	bl	kummer__fe_square
-	/* projective.py:88 double: excess = N * N - a */
+	/* projective.py:89 double: excess = N * N - a */
 	add	r0, sp, #48
 	add	r1, sp, #32
 	add	r2, sp, #116
 	bl	kummer__fe_subtract
-	/* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+	/* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
 	add	r0, sp, #180
 	add	r1, sp, #180
 	add	r2, sp, #132
 	bl	kummer__fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	add	r0, sp, #84
 	add	r1, sp, #84
 	add	r2, sp, #100
 	bl	kummer__fe_add
-	/* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+	/* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
 	add	r0, sp, #100
 	add	r1, sp, #68
 	add	r2, sp, #84
 	bl	kummer__fe_subtract
-	/* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+	/* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
 	add	r0, sp, #164
 	add	r1, sp, #100
 	add	r2, sp, #164
@@ -357,17 +357,17 @@ kummer__f_double:
 	add	r1, sp, #100
 	add	r2, sp, #116
 	bl	kummer__fe_mul
-	/* projective.py:89 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
+	/* projective.py:90 double: Q3, R3 = a - excess, A * A + 2 * (Q * (B * y) * N - S * g) */
 	add	r0, sp, #68
 	add	r1, sp, #116
 	add	r2, sp, #48
 	bl	kummer__fe_subtract
-	/* projective.py:90 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
+	/* projective.py:91 double: e1, e0 = Q * (zC * C) - Q3, R * (zC * C) - R3 */
 	add	r0, sp, #116
 	add	r1, sp, #16
 	add	r2, sp, #68
 	bl	kummer__fe_subtract
-	/* projective.py:91 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
+	/* projective.py:92 double: S3, T3 = (e0 - S * g) * z3 + e1 * excess, e0 * a - e1 * R3 - T * g * z3 */
 	add	r0, sp, #48
 	add	r1, sp, #116
 	add	r2, sp, #48
@@ -474,14 +474,14 @@ kummer__rt_copy_aligned_128:
 	.thumb_func
 kummer__f_secret_comb:
 	push	{lr}
-	/* scalars.py:35 secret_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 secret_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	sub	sp, #188
 	add	r0, sp, #240
 	add	r1, sp, #288
 	ldr	r2, .Lf_secret_comb_literal_0
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #176]
-	/* scalars.py:30 secret_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+	/* scalars.py:33 secret_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
 	add	r0, sp, #272
 	add	r1, sp, #240
 	ldm	r1!, {r2, r3, r4, r5, r6, r7}
@@ -1273,10 +1273,14 @@ kummer__f_divsteps_inverse:
 	add	r1, sp, #144
 	add	r2, sp, #200
 	bl	kummer__divsteps_transition
-	/* inversion.py:69 divsteps_inverse: return select(fg.bit(NUMBER_BITS - 1), d, -d) */
-	add	r0, sp, #48
-	movs	r3, #135
-	bl	kummer__bytes_bit_at_48
+	/* inversion.py:69 divsteps_inverse: return select(fg[size : 2 * size].bit(NUMBER_BITS - 1 - 8 * size), d, -d) */
+	add	r0, sp, #200
+	add	r1, sp, #64
+	ldm	r1!, {r2, r3, r4, r5}
+	stm	r0!, {r2, r3, r4, r5}
+	add	r0, sp, #200
+	movs	r3, #7
+	bl	kummer__bytes_bit_at_16
 	str	r0, [sp, #192]
 	/* inversion.py:67 divsteps_inverse: high = de[size:NUMBER_SPACE].to_fe() */
 	add	r0, sp, #200
@@ -1316,7 +1320,7 @@ kummer__f_divsteps_inverse:
 	add	r1, sp, #200
 	ldr	r2, .Lf_divsteps_inverse_literal_5
 	bl	kummer__fe_add
-	/* inversion.py:69 divsteps_inverse: return select(fg.bit(NUMBER_BITS - 1), d, -d) */
+	/* inversion.py:69 divsteps_inverse: return select(fg[size : 2 * size].bit(NUMBER_BITS - 1 - 8 * size), d, -d) */
 	add	r0, sp, #176
 	add	r1, sp, #200
 	bl	kummer__fe_negate
@@ -1624,26 +1628,26 @@ kummer_core_dh_public:
 	mov	r6, r10
 	mov	r7, r11
 	push	{r0, r1, r2, r4, r5, r6, r7}
-	/* scalars.py:119 core_dh_public: return self._routines[name](**args) */
+	/* scalars.py:129 core_dh_public: return self._routines[name](**args) */
 	sub	sp, #152
 	add	r0, sp, #112
 	ldr	r1, [sp, #160]
 	bl	kummer__rt_copy_32
 	add	sp, #112
 	bl	kummer__f_scalar_divide_32
-	/* scalars.py:105 core_dh_public: return self.negate_if(k.bit(0), k) */
+	/* scalars.py:115 core_dh_public: return self.negate_if(k.bit(0), k) */
 	sub	sp, #112
 	add	r0, sp, #112
 	movs	r3, #0
 	bl	kummer__bytes_bit_at_32
 	str	r0, [sp, #148]
-	/* scalars.py:35 core_dh_public: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 core_dh_public: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	add	r0, sp, #80
 	ldr	r1, .Lentry_core_dh_public_literal_0
 	add	r2, sp, #112
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #144]
-	/* scalars.py:96 core_dh_public: return resized(select(bit, opposite, a), self.length) */
+	/* scalars.py:106 core_dh_public: return resized(select(bit, opposite, a), self.length) */
 	add	r0, sp, #112
 	add	r1, sp, #80
 	add	r2, sp, #112
@@ -1965,25 +1969,25 @@ kummer_core_dh_shared:
 	add	r0, sp, #256
 	add	r1, sp, #256
 	bl	kummer__fe_from_bytes_16
-	/* scalars.py:119 exchange: return self._routines[name](**args) */
+	/* scalars.py:129 exchange: return self._routines[name](**args) */
 	add	r0, sp, #224
 	ldr	r1, [sp, #328]
 	bl	kummer__rt_copy_32
 	add	sp, #224
 	bl	kummer__f_scalar_divide_32
-	/* scalars.py:105 exchange: return self.negate_if(k.bit(0), k) */
+	/* scalars.py:115 exchange: return self.negate_if(k.bit(0), k) */
 	sub	sp, #224
 	add	r0, sp, #224
 	movs	r3, #0
 	bl	kummer__bytes_bit_at_32
 	str	r0, [sp, #308]
-	/* scalars.py:35 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	add	r0, sp, #192
 	ldr	r1, .Lentry_core_dh_shared_literal_0
 	add	r2, sp, #224
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #304]
-	/* scalars.py:96 exchange: return resized(select(bit, opposite, a), self.length) */
+	/* scalars.py:106 exchange: return resized(select(bit, opposite, a), self.length) */
 	add	r0, sp, #0
 	add	r1, sp, #192
 	add	r2, sp, #224
@@ -2372,156 +2376,66 @@ kummer_core_dh_shared:
 	.word	kummer__const_6350979d48a0
 	.size	kummer_core_dh_shared, . - kummer_core_dh_shared
 
-/* kummer__f_scalar_fold_64
- * scalar_fold_64, from scalars.py:76
+/* kummer__f_scalar_settle_36
+ * scalar_settle_36, from scalars.py:85
  * in: x at 0
- * out: Bytes[32] at 32
- * offsets are into the caller's argument area; elements < 2^127 + 2^112
- */
-	.section .text.kummer__f_scalar_fold_64,"ax",%progbits
-	.balign	2
-	.global	kummer__f_scalar_fold_64
-	.type	kummer__f_scalar_fold_64, %function
-	.thumb_func
-kummer__f_scalar_fold_64:
-	push	{lr}
-	/* scalars.py:152 scalar_fold_64: state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor) */
-	sub	sp, #88
-	add	r0, sp, #0
-	add	r1, sp, #92
-	bl	kummer__rt_copy_aligned_64
-	add	r0, sp, #64
-	ldr	r1, .Lf_scalar_fold_64_literal_0
-	ldm	r1!, {r2}
-	stm	r0!, {r2}
-	/* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-	movs	r0, #7
-.Lf_scalar_fold_64_loop_1:
-	str	r0, [sp, #80]
-	/* scalars.py:46 scalar_fold_64: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-	add	r0, sp, #0
-	ldr	r1, .Lf_scalar_fold_64_literal_1
-	bl	kummer__scalar_horner_68_24_at_32
-	/* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-	ldr	r0, [sp, #80]
-	subs	r0, #1
-	bpl	.Lf_scalar_fold_64_loop_1
-	/* scalars.py:153 scalar_fold_64: low, overflow = state[rest : len(x)], state[len(x) :].bit(0) */
-	add	r0, sp, #140
-	add	r1, sp, #64
-	ldm	r1!, {r2}
-	stm	r0!, {r2}
-	add	r0, sp, #140
-	movs	r3, #0
-	bl	kummer__bytes_bit_at_4
-	str	r0, [sp, #84]
-	add	r0, sp, #124
-	add	r1, sp, #32
-	ldm	r1!, {r2, r3, r4, r5, r6, r7}
-	stm	r0!, {r2, r3, r4, r5, r6, r7}
-	ldm	r1!, {r2, r3}
-	stm	r0!, {r2, r3}
-	/* scalars.py:35 scalar_fold_64: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	add	r0, sp, #92
-	add	r1, sp, #124
-	ldr	r2, .Lf_scalar_fold_64_literal_2
-	bl	kummer__scalar_difference_32
-	str	r0, [sp, #80]
-	/* scalars.py:154 scalar_fold_64: return select(overflow, difference(low, constant(256**width - residue, width))[0], low) */
-	add	r0, sp, #48
-	add	r1, sp, #92
-	add	r2, sp, #124
-	ldr	r3, [sp, #84]
-	bl	kummer__bytes_select_32
-	/* scalars.py:119 scalar_fold_64: return self._routines[name](**args) */
-	add	sp, #48
-	bl	kummer__f_scalar_divide_32
-	/* scalars.py:76 scalar_fold_64: return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide) */
-	sub	sp, #48
-	add	r0, sp, #124
-	add	r1, sp, #48
-	ldm	r1!, {r2, r3, r4, r5, r6, r7}
-	stm	r0!, {r2, r3, r4, r5, r6, r7}
-	ldm	r1!, {r2, r3}
-	stm	r0!, {r2, r3}
-	add	sp, #88
-	pop	{pc}
-	.balignw	4, 0x46c0
-.Lf_scalar_fold_64_literal_0:
-	.word	kummer__const_df3f619804a9
-.Lf_scalar_fold_64_literal_1:
-	.word	kummer__const_9d4429d606e8
-.Lf_scalar_fold_64_literal_2:
-	.word	kummer__const_37ee66f71cc3
-	.size	kummer__f_scalar_fold_64, . - kummer__f_scalar_fold_64
-
-/* kummer__f_scalar_multiply_16_32
- * scalar_multiply_16_32, from scalars.py:83
- * in: a at 0, b at 16
  * out: Bytes[32] at 16
  * offsets are into the caller's argument area; elements < 2^127 + 2^112
  */
-	.section .text.kummer__f_scalar_multiply_16_32,"ax",%progbits
+	.section .text.kummer__f_scalar_settle_36,"ax",%progbits
 	.balign	2
-	.global	kummer__f_scalar_multiply_16_32
-	.type	kummer__f_scalar_multiply_16_32, %function
+	.global	kummer__f_scalar_settle_36
+	.type	kummer__f_scalar_settle_36, %function
 	.thumb_func
-kummer__f_scalar_multiply_16_32:
+kummer__f_scalar_settle_36:
 	push	{lr}
-	/* scalars.py:58 scalar_multiply_16_32: return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b) */
-	sub	sp, #116
-	add	r0, sp, #0
-	ldr	r1, .Lf_scalar_multiply_16_32_literal_0
+	/* scalars.py:168 scalar_settle_36: width, low = self._fold_width, folded[:-BLOCK] */
+	sub	sp, #56
+	add	r0, sp, #16
+	add	r1, sp, #60
 	ldm	r1!, {r2, r3, r4, r5, r6, r7}
 	stm	r0!, {r2, r3, r4, r5, r6, r7}
 	ldm	r1!, {r2, r3}
 	stm	r0!, {r2, r3}
-	add	r0, sp, #32
-	add	r1, sp, #120
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	/* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-	movs	r0, #3
-.Lf_scalar_multiply_16_32_loop_1:
-	str	r0, [sp, #112]
-	/* scalars.py:46 scalar_multiply_16_32: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	/* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
 	add	r0, sp, #0
-	add	r1, sp, #136
-	bl	kummer__scalar_horner_48_32_at_0
-	/* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-	ldr	r0, [sp, #112]
-	subs	r0, #1
-	bpl	.Lf_scalar_multiply_16_32_loop_1
-	/* scalars.py:30 scalar_multiply_16_32: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
-	add	r0, sp, #48
-	add	r1, sp, #0
-	ldm	r1!, {r2, r3, r4, r5, r6, r7}
-	stm	r0!, {r2, r3, r4, r5, r6, r7}
-	ldm	r1!, {r2, r3, r4, r5, r6, r7}
-	stm	r0!, {r2, r3, r4, r5, r6, r7}
-	add	r0, sp, #96
-	ldr	r1, .Lf_scalar_multiply_16_32_literal_1
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	/* scalars.py:119 scalar_multiply_16_32: return self._routines[name](**args) */
-	add	sp, #48
-	bl	kummer__f_scalar_fold_64
-	/* scalars.py:83 scalar_multiply_16_32: return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b) */
-	sub	sp, #48
-	add	r0, sp, #136
 	add	r1, sp, #80
+	ldm	r1!, {r2, r3, r4, r5}
+	stm	r0!, {r2, r3, r4, r5}
+	/* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
+	add	r0, sp, #0
+	movs	r3, #96
+	bl	kummer__bytes_bit_at_16
+	str	r0, [sp, #52]
+	/* scalars.py:46 scalar_settle_36: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	add	r0, sp, #76
+	add	r1, sp, #16
+	ldr	r2, .Lf_scalar_settle_36_literal_0
+	bl	kummer__scalar_difference_32
+	str	r0, [sp, #48]
+	/* scalars.py:172 scalar_settle_36: return self.reduce(select(overflow, difference(low, multiple)[0], low)) */
+	add	r0, sp, #16
+	add	r1, sp, #76
+	add	r2, sp, #16
+	ldr	r3, [sp, #52]
+	bl	kummer__bytes_select_32
+	/* scalars.py:129 scalar_settle_36: return self._routines[name](**args) */
+	add	sp, #16
+	bl	kummer__f_scalar_divide_32
+	/* scalars.py:85 scalar_settle_36: return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x)) */
+	sub	sp, #16
+	add	r0, sp, #76
+	add	r1, sp, #16
 	ldm	r1!, {r2, r3, r4, r5, r6, r7}
 	stm	r0!, {r2, r3, r4, r5, r6, r7}
 	ldm	r1!, {r2, r3}
 	stm	r0!, {r2, r3}
-	add	sp, #116
+	add	sp, #56
 	pop	{pc}
 	.balignw	4, 0x46c0
-.Lf_scalar_multiply_16_32_literal_0:
-	.word	kummer__const_66687aadf862
-.Lf_scalar_multiply_16_32_literal_1:
-	.word	kummer__const_374708fff771
-	.size	kummer__f_scalar_multiply_16_32, . - kummer__f_scalar_multiply_16_32
+.Lf_scalar_settle_36_literal_0:
+	.word	kummer__const_37ee66f71cc3
+	.size	kummer__f_scalar_settle_36, . - kummer__f_scalar_settle_36
 
 /* kummer_core_key_scalar
  * entry_core_key_scalar, from signatures.py:49
@@ -2541,24 +2455,67 @@ kummer_core_key_scalar:
 	mov	r6, r10
 	mov	r7, r11
 	push	{r0, r1, r4, r5, r6, r7}
-	/* scalars.py:119 core_key_scalar: return self._routines[name](**args) */
-	sub	sp, #48
-	add	r0, sp, #0
+	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	sub	sp, #176
+	add	r0, sp, #128
 	ldr	r1, .Lentry_core_key_scalar_literal_0
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #16
-	ldr	r1, [sp, #52]
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	add	r0, sp, #96
+	ldr	r1, [sp, #180]
 	bl	kummer__rt_copy_32
-	bl	kummer__f_scalar_multiply_16_32
+	add	r0, sp, #128
+	add	r1, sp, #96
+	bl	kummer__scalar_horner_48_32_at_0
+	/* scalars.py:33 core_key_scalar: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+	add	r0, sp, #0
+	add	r1, sp, #128
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	/* scalars.py:40 core_key_scalar: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	add	r0, sp, #48
+	ldr	r1, .Lentry_core_key_scalar_literal_1
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2}
+	stm	r0!, {r2}
+	add	r0, sp, #76
+	add	r1, sp, #0
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	add	r0, sp, #112
+	ldr	r1, .Lentry_core_key_scalar_literal_2
+	ldm	r1!, {r2}
+	stm	r0!, {r2}
+	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	add	r0, sp, #48
+	ldr	r1, .Lentry_core_key_scalar_literal_3
+	bl	kummer__scalar_horner_68_24_at_32
+	/* scalars.py:164 core_key_scalar: return state[length - width :] */
+	add	r0, sp, #128
+	add	r1, sp, #80
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	/* scalars.py:129 core_key_scalar: return self._routines[name](**args) */
+	add	sp, #128
+	bl	kummer__f_scalar_settle_36
 	/* signatures.py:49 core_key_scalar: @formula */
-	ldr	r0, [sp, #48]
-	add	r1, sp, #16
+	sub	sp, #128
+	ldr	r0, [sp, #176]
+	add	r1, sp, #144
 	bl	kummer__rt_copy_32
 	/* wipe the stack, from the top down */
-	add	sp, #56
+	add	sp, #184
 	mov	r2, sp
-	movs	r1, #62
+	movs	r1, #47
 	movs	r0, #0
 .Lentry_core_key_scalar_loop_1:
 	push	{r0}
@@ -2568,7 +2525,13 @@ kummer_core_key_scalar:
 	bl	kummer__rt_leave
 	.balignw	4, 0x46c0
 .Lentry_core_key_scalar_literal_0:
-	.word	kummer__const_e6525ba6cc63
+	.word	kummer__const_b48ee4998ca9
+.Lentry_core_key_scalar_literal_1:
+	.word	kummer__const_3addfb141cd7
+.Lentry_core_key_scalar_literal_2:
+	.word	kummer__const_df3f619804a9
+.Lentry_core_key_scalar_literal_3:
+	.word	kummer__const_9d4429d606e8
 	.size	kummer_core_key_scalar, . - kummer_core_key_scalar
 
 /* kummer__rt_copy_64
@@ -2607,27 +2570,58 @@ kummer_core_nonce:
 	mov	r6, r10
 	mov	r7, r11
 	push	{r0, r1, r4, r5, r6, r7}
-	/* scalars.py:119 core_nonce: return self._routines[name](**args) */
-	sub	sp, #64
+	/* scalars.py:40 core_nonce: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	sub	sp, #132
 	add	r0, sp, #0
-	ldr	r1, [sp, #68]
+	ldr	r1, [sp, #136]
 	bl	kummer__rt_copy_64
-	bl	kummer__f_scalar_fold_64
-	/* signatures.py:53 core_nonce: @formula */
-	ldr	r0, [sp, #64]
+	add	r0, sp, #64
+	ldr	r1, .Lentry_core_nonce_literal_0
+	ldm	r1!, {r2}
+	stm	r0!, {r2}
+	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+	movs	r0, #7
+.Lentry_core_nonce_loop_1:
+	str	r0, [sp, #128]
+	/* scalars.py:58 core_nonce: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	add	r0, sp, #0
+	ldr	r1, .Lentry_core_nonce_literal_1
+	bl	kummer__scalar_horner_68_24_at_32
+	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldr	r0, [sp, #128]
+	subs	r0, #1
+	bpl	.Lentry_core_nonce_loop_1
+	/* scalars.py:164 core_nonce: return state[length - width :] */
+	add	r0, sp, #80
 	add	r1, sp, #32
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	/* scalars.py:129 core_nonce: return self._routines[name](**args) */
+	add	sp, #80
+	bl	kummer__f_scalar_settle_36
+	/* signatures.py:53 core_nonce: @formula */
+	sub	sp, #80
+	ldr	r0, [sp, #132]
+	add	r1, sp, #96
 	bl	kummer__rt_copy_32
 	/* wipe the stack, from the top down */
-	add	sp, #72
+	add	sp, #140
 	mov	r2, sp
-	movs	r1, #48
+	movs	r1, #45
 	movs	r0, #0
-.Lentry_core_nonce_loop_1:
+.Lentry_core_nonce_loop_2:
 	push	{r0}
 	subs	r1, #1
-	bne	.Lentry_core_nonce_loop_1
+	bne	.Lentry_core_nonce_loop_2
 	mov	sp, r2
 	bl	kummer__rt_leave
+	.balignw	4, 0x46c0
+.Lentry_core_nonce_literal_0:
+	.word	kummer__const_df3f619804a9
+.Lentry_core_nonce_literal_1:
+	.word	kummer__const_9d4429d606e8
 	.size	kummer_core_nonce, . - kummer_core_nonce
 
 /* kummer__f_normalize
@@ -2799,13 +2793,13 @@ kummer_core_base:
 	movs	r3, #0
 	bl	kummer__bytes_bit_at_32
 	str	r0, [sp, #132]
-	/* scalars.py:35 core_base: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 core_base: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	add	r0, sp, #64
 	ldr	r1, .Lentry_core_base_literal_0
 	add	r2, sp, #96
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #128]
-	/* scalars.py:96 core_base: return resized(select(bit, opposite, a), self.length) */
+	/* scalars.py:106 core_base: return resized(select(bit, opposite, a), self.length) */
 	add	r0, sp, #96
 	add	r1, sp, #64
 	add	r2, sp, #96
@@ -2907,59 +2901,120 @@ kummer_core_response:
 	mov	r6, r10
 	mov	r7, r11
 	push	{r0, r1, r2, r3, r4, r5, r6, r7}
-	/* scalars.py:119 core_response: return self._routines[name](**args) */
-	sub	sp, #104
-	add	r0, sp, #48
-	ldr	r1, [sp, #112]
+	/* scalars.py:70 core_response: return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b)) */
+	sub	sp, #136
+	add	r0, sp, #80
+	ldr	r1, .Lentry_core_response_literal_0
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3}
+	stm	r0!, {r2, r3}
+	add	r0, sp, #112
+	ldr	r1, [sp, #144]
 	bl	kummer__rt_copy_16
-	add	r0, sp, #64
-	ldr	r1, [sp, #116]
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	add	r0, sp, #48
+	ldr	r1, [sp, #148]
 	bl	kummer__rt_copy_32
-	add	sp, #48
-	bl	kummer__f_scalar_multiply_16_32
-	/* scalars.py:35 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	sub	sp, #48
-	add	r0, sp, #32
-	ldr	r1, [sp, #108]
-	bl	kummer__rt_copy_32
+	movs	r0, #3
+.Lentry_core_response_loop_1:
+	str	r0, [sp, #128]
+	/* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	add	r0, sp, #80
+	add	r1, sp, #48
+	bl	kummer__scalar_horner_48_32_at_0
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldr	r0, [sp, #128]
+	subs	r0, #1
+	bpl	.Lentry_core_response_loop_1
+	/* scalars.py:40 core_response: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
 	add	r0, sp, #0
+	ldr	r1, .Lentry_core_response_literal_1
+	ldm	r1!, {r2, r3, r4, r5}
+	stm	r0!, {r2, r3, r4, r5}
+	add	r0, sp, #16
+	add	r1, sp, #80
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	add	r0, sp, #64
+	ldr	r1, .Lentry_core_response_literal_2
+	ldm	r1!, {r2}
+	stm	r0!, {r2}
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	movs	r0, #3
+.Lentry_core_response_loop_2:
+	str	r0, [sp, #128]
+	/* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	add	r0, sp, #0
+	ldr	r1, .Lentry_core_response_literal_3
+	bl	kummer__scalar_horner_68_24_at_32
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldr	r0, [sp, #128]
+	subs	r0, #1
+	bpl	.Lentry_core_response_loop_2
+	/* scalars.py:164 core_response: return state[length - width :] */
+	add	r0, sp, #80
 	add	r1, sp, #32
-	add	r2, sp, #64
-	bl	kummer__scalar_difference_32
-	str	r0, [sp, #100]
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	/* scalars.py:129 core_response: return self._routines[name](**args) */
+	add	sp, #80
+	bl	kummer__f_scalar_settle_36
+	/* scalars.py:46 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	sub	sp, #80
 	add	r0, sp, #64
+	ldr	r1, [sp, #140]
+	bl	kummer__rt_copy_32
+	add	r0, sp, #32
 	add	r1, sp, #64
-	ldr	r2, .Lentry_core_response_literal_0
+	add	r2, sp, #96
 	bl	kummer__scalar_difference_32
-	str	r0, [sp, #96]
-	add	r0, sp, #64
-	add	r1, sp, #32
-	add	r2, sp, #64
+	str	r0, [sp, #132]
+	add	r0, sp, #96
+	add	r1, sp, #96
+	ldr	r2, .Lentry_core_response_literal_4
 	bl	kummer__scalar_difference_32
-	str	r0, [sp, #96]
-	/* scalars.py:90 core_response: return resized(select(negative, lifted, direct), self.length) */
-	add	r0, sp, #64
+	str	r0, [sp, #128]
+	add	r0, sp, #96
 	add	r1, sp, #64
-	add	r2, sp, #0
-	ldr	r3, [sp, #100]
+	add	r2, sp, #96
+	bl	kummer__scalar_difference_32
+	str	r0, [sp, #128]
+	/* scalars.py:100 core_response: return resized(select(negative, lifted, direct), self.length) */
+	add	r0, sp, #96
+	add	r1, sp, #96
+	add	r2, sp, #32
+	ldr	r3, [sp, #132]
 	bl	kummer__bytes_select_32
 	/* signatures.py:62 core_response: @formula */
-	ldr	r0, [sp, #104]
-	add	r1, sp, #64
+	ldr	r0, [sp, #136]
+	add	r1, sp, #96
 	bl	kummer__rt_copy_32
 	/* wipe the stack, from the top down */
-	add	sp, #120
+	add	sp, #152
 	mov	r2, sp
-	movs	r1, #66
+	movs	r1, #48
 	movs	r0, #0
-.Lentry_core_response_loop_1:
+.Lentry_core_response_loop_3:
 	push	{r0}
 	subs	r1, #1
-	bne	.Lentry_core_response_loop_1
+	bne	.Lentry_core_response_loop_3
 	mov	sp, r2
 	bl	kummer__rt_leave
 	.balignw	4, 0x46c0
 .Lentry_core_response_literal_0:
+	.word	kummer__const_66687aadf862
+.Lentry_core_response_literal_1:
+	.word	kummer__const_374708fff771
+.Lentry_core_response_literal_2:
+	.word	kummer__const_df3f619804a9
+.Lentry_core_response_literal_3:
+	.word	kummer__const_9d4429d606e8
+.Lentry_core_response_literal_4:
 	.word	kummer__const_f2c85ed4c36d
 	.size	kummer_core_response, . - kummer_core_response
 
@@ -2976,32 +3031,38 @@ kummer_core_response:
 	.thumb_func
 kummer__f_power_125_ones:
 	push	{lr}
-	/* spell.py:30 power_125_ones: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+	/* powers.py:23 power_125_ones: x = x * x */
 	sub	sp, #36
 	add	r0, sp, #16
 	add	r1, sp, #40
 	bl	kummer__fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #16
 	add	r1, sp, #16
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:23 power_125_ones: x = x * x */
 	add	r0, sp, #0
 	add	r1, sp, #16
 	bl	kummer__fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #0
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:23 power_125_ones: x = x * x */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	bl	kummer__fe_square
 	add	r0, sp, #40
 	add	r1, sp, #40
 	bl	kummer__fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	add	r2, sp, #16
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #16
 	add	r1, sp, #40
 	bl	kummer__fe_square
@@ -3014,10 +3075,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_1
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #16
 	add	r1, sp, #16
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #0
 	add	r1, sp, #16
 	bl	kummer__fe_square
@@ -3030,10 +3093,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_2
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #0
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	bl	kummer__fe_square
@@ -3046,10 +3111,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_3
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	add	r2, sp, #16
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #16
 	add	r1, sp, #40
 	bl	kummer__fe_square
@@ -3062,10 +3129,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_4
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #16
 	add	r1, sp, #16
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #0
 	add	r1, sp, #16
 	bl	kummer__fe_square
@@ -3078,10 +3147,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_5
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #0
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	bl	kummer__fe_square
@@ -3094,6 +3165,7 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_6
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	add	r2, sp, #16
@@ -3467,25 +3539,25 @@ kummer_core_commitment:
 	movs	r3, #0
 	bl	kummer__bytes_bit_at_32
 	str	r0, [sp, #492]
-	/* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	add	r0, sp, #416
 	ldr	r1, .Lentry_core_commitment_literal_0
 	add	r2, sp, #448
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #480]
-	/* scalars.py:96 core_commitment: return resized(select(bit, opposite, a), self.length) */
+	/* scalars.py:106 core_commitment: return resized(select(bit, opposite, a), self.length) */
 	add	r0, sp, #416
 	add	r1, sp, #416
 	add	r2, sp, #448
 	ldr	r3, [sp, #492]
 	bl	kummer__bytes_select_32
-	/* scalars.py:35 public_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 public_comb: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	add	r0, sp, #368
 	add	r1, sp, #416
 	ldr	r2, .Lentry_core_commitment_literal_1
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #480]
-	/* scalars.py:30 public_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+	/* scalars.py:33 public_comb: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
 	add	r0, sp, #400
 	add	r1, sp, #368
 	ldm	r1!, {r2, r3, r4, r5, r6, r7}
@@ -5256,7 +5328,7 @@ kummer_core_commitment:
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
 	add	sp, #352
 	bl	kummer__f_compress
-	/* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	sub	sp, #352
 	add	r0, sp, #448
 	add	r1, sp, #448

@@ -110,303 +110,6 @@ kummer__bit_xor:
 	bx	lr
 	.size	kummer__bit_xor, . - kummer__bit_xor
 
-/* kummer__fe_select
- * a if the bit is set, else b
- * in: Bit in r3, <= 1
- * in: Fe at r1, < 2^127 + 2^112
- * in: Fe at r2, < 2^127 + 2^112
- * out: Fe at r0, < 2^127 + 2^112
- */
-	.section .text.kummer__fe_select,"ax",%progbits
-	.balign	2
-	.global	kummer__fe_select
-	.type	kummer__fe_select, %function
-	.thumb_func
-kummer__fe_select:
-	rsbs	r3, r3, #0
-	ldr	r4, [r1, #0]
-	ldr	r5, [r2, #0]
-	eors	r4, r5
-	ands	r4, r3
-	eors	r4, r5
-	str	r4, [r0, #0]
-	ldr	r4, [r1, #4]
-	ldr	r5, [r2, #4]
-	eors	r4, r5
-	ands	r4, r3
-	eors	r4, r5
-	str	r4, [r0, #4]
-	ldr	r4, [r1, #8]
-	ldr	r5, [r2, #8]
-	eors	r4, r5
-	ands	r4, r3
-	eors	r4, r5
-	str	r4, [r0, #8]
-	ldr	r1, [r1, #12]
-	ldr	r2, [r2, #12]
-	eors	r1, r2
-	ands	r1, r3
-	eors	r1, r2
-	str	r1, [r0, #12]
-	bx	lr
-	.size	kummer__fe_select, . - kummer__fe_select
-
-/* kummer__fe_square
- * a * a
- * in: Fe at r1, < 2^127 + 2^112
- * out: Fe at r0, < 2^127 + 2^112
- */
-	.section .text.kummer__fe_square,"ax",%progbits
-	.balign	2
-	.global	kummer__fe_square
-	.type	kummer__fe_square, %function
-	.thumb_func
-kummer__fe_square:
-	push	{r0, lr}
-	ldm	r1, {r1, r2, r3, r4}
-	/* the digits: two stay in their word, and six go to high registers */
-	uxth	r5, r2
-	mov	r8, r5
-	lsrs	r2, r2, #16
-	mov	r9, r2
-	uxth	r6, r3
-	mov	r10, r6
-	lsrs	r3, r3, #16
-	mov	r11, r3
-	uxth	r7, r4
-	mov	r12, r7
-	lsrs	r4, r4, #16
-	mov	lr, r4
-	/* products at odd multiples of 16 bits */
-	muls	r6, r3, r6
-	muls	r2, r7, r2
-	adds	r2, r6, r2
-	movs	r4, #0
-	muls	r7, r3, r7
-	adcs	r7, r4
-	adds	r0, r2, r2
-	adcs	r7, r7
-	uxth	r6, r1
-	muls	r6, r3, r6
-	adcs	r6, r4
-	muls	r5, r3, r5
-	mov	r3, r9
-	uxth	r2, r1
-	muls	r2, r3, r2
-	adds	r2, r7, r2
-	mov	r7, r8
-	muls	r7, r3, r7
-	adcs	r6, r7
-	mov	r7, r10
-	muls	r7, r3, r7
-	adcs	r5, r7
-	adcs	r4, r4
-	lsrs	r3, r1, #16
-	uxth	r7, r1
-	muls	r7, r3, r7
-	adds	r0, r0, r7
-	mov	r7, r8
-	muls	r7, r3, r7
-	adcs	r2, r7
-	mov	r7, r10
-	muls	r7, r3, r7
-	adcs	r6, r7
-	mov	r7, r12
-	muls	r7, r3, r7
-	adcs	r5, r7
-	movs	r3, #0
-	adcs	r4, r3
-	adds	r3, r5, r5
-	adcs	r4, r4
-	lsrs	r5, r3, #1
-	mov	r3, lr
-	add	r3, r3
-	mov	r7, r8
-	muls	r7, r3, r7
-	add	r7, r4
-	adds	r7, r0, r7
-	mov	r4, r10
-	muls	r4, r3, r4
-	adcs	r2, r4
-	mov	r4, r12
-	muls	r4, r3, r4
-	adcs	r6, r4
-	uxth	r3, r1
-	mov	r4, lr
-	muls	r4, r3, r4
-	adcs	r5, r4
-	/* multiply by 2^16 */
-	lsrs	r3, r5, #16
-	lsls	r5, r5, #16
-	lsrs	r0, r6, #16
-	orrs	r5, r0
-	lsls	r4, r6, #16
-	lsrs	r0, r2, #16
-	orrs	r4, r0
-	lsls	r0, r2, #16
-	lsrs	r6, r7, #16
-	orrs	r0, r6
-	lsls	r2, r7, #16
-	/* products at even multiples of 16 bits */
-	mov	r6, r11
-	mov	r7, r9
-	muls	r7, r6, r7
-	add	r3, r7
-	mov	r6, r12
-	mov	r7, r8
-	muls	r7, r6, r7
-	adds	r3, r3, r7
-	mov	r7, r10
-	muls	r7, r6, r7
-	movs	r6, #0
-	adcs	r7, r6
-	adds	r3, r3, r3
-	adcs	r7, r7
-	adcs	r6, r6
-	adds	r2, r2, r3
-	adcs	r0, r7
-	mov	r3, r12
-	muls	r3, r3, r3
-	add	r3, r6
-	adcs	r4, r3
-	mov	r3, r10
-	mov	r6, r8
-	muls	r6, r3, r6
-	adcs	r5, r6
-	movs	r7, #0
-	adcs	r7, r7
-	mov	r6, lr
-	add	r6, r6
-	lsrs	r3, r1, #16
-	muls	r3, r6, r3
-	adds	r2, r2, r3
-	mov	r3, r9
-	muls	r3, r6, r3
-	adcs	r0, r3
-	mov	r3, r11
-	muls	r3, r6, r3
-	adcs	r4, r3
-	mov	r6, lr
-	muls	r6, r6, r6
-	adcs	r5, r6
-	movs	r6, #0
-	adcs	r7, r6
-	lsrs	r3, r1, #16
-	mov	r6, r10
-	muls	r6, r6, r6
-	adds	r6, r2, r6
-	mov	r2, r11
-	muls	r2, r2, r2
-	adcs	r0, r2
-	mov	r2, r9
-	muls	r2, r3, r2
-	adcs	r4, r2
-	mov	r2, r11
-	muls	r2, r3, r2
-	adcs	r5, r2
-	movs	r2, #0
-	adcs	r7, r2
-	uxth	r3, r1
-	mov	r2, r8
-	muls	r2, r3, r2
-	adds	r2, r0, r2
-	mov	r0, r10
-	muls	r0, r3, r0
-	adcs	r4, r0
-	mov	r0, r12
-	muls	r0, r3, r0
-	adcs	r5, r0
-	movs	r0, #0
-	adcs	r7, r0
-	/* double, fold the top, and add the squares of the low digits */
-	adds	r0, r6, r6
-	adcs	r2, r2
-	adcs	r4, r4
-	adcs	r5, r5
-	adcs	r7, r7
-	mov	r3, r9
-	muls	r3, r3, r3
-	adds	r3, r5, r3
-	movs	r5, #0
-	adcs	r7, r5
-	adds	r3, r3, r3
-	adcs	r7, r7
-	lsrs	r5, r3, #1
-	lsrs	r3, r1, #16
-	muls	r3, r3, r3
-	uxth	r1, r1
-	muls	r1, r1, r1
-	add	r1, r7
-	mov	r6, r8
-	muls	r6, r6, r6
-	adds	r0, r0, r1
-	adcs	r2, r3
-	adcs	r4, r6
-	movs	r1, #0
-	adcs	r5, r1
-	pop	{r1}
-	stm	r1!, {r0, r2, r4, r5}
-	pop	{pc}
-	.size	kummer__fe_square, . - kummer__fe_square
-
-/* kummer__fe_mul_small
- * a * b, for b below 2^16
- * in: Fe at r1, < 2^127 + 2^112
- * in: Small in r3, <= 65535
- * out: Fe at r0, < 2^127 + 2^112
- */
-	.section .text.kummer__fe_mul_small,"ax",%progbits
-	.balign	2
-	.global	kummer__fe_mul_small
-	.type	kummer__fe_mul_small, %function
-	.thumb_func
-kummer__fe_mul_small:
-	ldm	r1, {r1, r2, r4, r5}
-	uxth	r6, r1
-	muls	r6, r3, r6
-	lsrs	r1, r1, #16
-	muls	r1, r3, r1
-	lsrs	r7, r1, #16
-	lsls	r1, r1, #16
-	adds	r1, r1, r6
-	uxth	r6, r2
-	muls	r6, r3, r6
-	adcs	r6, r7
-	lsrs	r2, r2, #16
-	muls	r2, r3, r2
-	lsrs	r7, r2, #16
-	lsls	r2, r2, #16
-	adds	r2, r2, r6
-	uxth	r6, r4
-	muls	r6, r3, r6
-	adcs	r6, r7
-	lsrs	r4, r4, #16
-	muls	r4, r3, r4
-	lsrs	r7, r4, #16
-	lsls	r4, r4, #16
-	adds	r4, r4, r6
-	uxth	r6, r5
-	muls	r6, r3, r6
-	adcs	r6, r7
-	lsrs	r5, r5, #16
-	muls	r5, r3, r5
-	lsrs	r3, r5, #16
-	lsls	r5, r5, #16
-	adds	r5, r5, r6
-	movs	r6, #0
-	adcs	r3, r6
-	adds	r5, r5, r5
-	adcs	r3, r3
-	lsrs	r5, r5, #1
-	adds	r1, r1, r3
-	movs	r3, #0
-	adcs	r2, r3
-	adcs	r4, r3
-	adcs	r5, r3
-	stm	r0!, {r1, r2, r4, r5}
-	bx	lr
-	.size	kummer__fe_mul_small, . - kummer__fe_mul_small
-
 /* kummer__fe_mul
  * a * b
  * in: Fe at r1, < 2^127 + 2^112
@@ -713,46 +416,471 @@ kummer__fe_mul:
 	pop	{pc}
 	.size	kummer__fe_mul, . - kummer__fe_mul
 
-/* kummer__fe_negate
- * -a
+/* kummer__fe_select
+ * a if the bit is set, else b
+ * in: Bit in r3, <= 1
+ * in: Fe at r1, < 2^127 + 2^112
+ * in: Fe at r2, < 2^127 + 2^112
+ * out: Fe at r0, < 2^127 + 2^112
+ */
+	.section .text.kummer__fe_select,"ax",%progbits
+	.balign	2
+	.global	kummer__fe_select
+	.type	kummer__fe_select, %function
+	.thumb_func
+kummer__fe_select:
+	rsbs	r3, r3, #0
+	ldr	r4, [r1, #0]
+	ldr	r5, [r2, #0]
+	eors	r4, r5
+	ands	r4, r3
+	eors	r4, r5
+	str	r4, [r0, #0]
+	ldr	r4, [r1, #4]
+	ldr	r5, [r2, #4]
+	eors	r4, r5
+	ands	r4, r3
+	eors	r4, r5
+	str	r4, [r0, #4]
+	ldr	r4, [r1, #8]
+	ldr	r5, [r2, #8]
+	eors	r4, r5
+	ands	r4, r3
+	eors	r4, r5
+	str	r4, [r0, #8]
+	ldr	r1, [r1, #12]
+	ldr	r2, [r2, #12]
+	eors	r1, r2
+	ands	r1, r3
+	eors	r1, r2
+	str	r1, [r0, #12]
+	bx	lr
+	.size	kummer__fe_select, . - kummer__fe_select
+
+/* kummer__fe_mul_small
+ * a * b, for b below 2^16
+ * in: Fe at r1, < 2^127 + 2^112
+ * in: Small in r3, <= 65535
+ * out: Fe at r0, < 2^127 + 2^112
+ */
+	.section .text.kummer__fe_mul_small,"ax",%progbits
+	.balign	2
+	.global	kummer__fe_mul_small
+	.type	kummer__fe_mul_small, %function
+	.thumb_func
+kummer__fe_mul_small:
+	ldm	r1, {r1, r2, r4, r5}
+	uxth	r6, r1
+	muls	r6, r3, r6
+	lsrs	r1, r1, #16
+	muls	r1, r3, r1
+	lsrs	r7, r1, #16
+	lsls	r1, r1, #16
+	adds	r1, r1, r6
+	uxth	r6, r2
+	muls	r6, r3, r6
+	adcs	r6, r7
+	lsrs	r2, r2, #16
+	muls	r2, r3, r2
+	lsrs	r7, r2, #16
+	lsls	r2, r2, #16
+	adds	r2, r2, r6
+	uxth	r6, r4
+	muls	r6, r3, r6
+	adcs	r6, r7
+	lsrs	r4, r4, #16
+	muls	r4, r3, r4
+	lsrs	r7, r4, #16
+	lsls	r4, r4, #16
+	adds	r4, r4, r6
+	uxth	r6, r5
+	muls	r6, r3, r6
+	adcs	r6, r7
+	lsrs	r5, r5, #16
+	muls	r5, r3, r5
+	lsrs	r3, r5, #16
+	lsls	r5, r5, #16
+	adds	r5, r5, r6
+	movs	r6, #0
+	adcs	r3, r6
+	adds	r5, r5, r5
+	adcs	r3, r3
+	lsrs	r5, r5, #1
+	adds	r1, r1, r3
+	adcs	r2, r6
+	adcs	r4, r6
+	adcs	r5, r6
+	stm	r0!, {r1, r2, r4, r5}
+	bx	lr
+	.size	kummer__fe_mul_small, . - kummer__fe_mul_small
+
+/* kummer__fe_square
+ * a * a
  * in: Fe at r1, < 2^127 + 2^112
  * out: Fe at r0, < 2^127 + 2^112
  */
-	.section .text.kummer__fe_negate,"ax",%progbits
+	.section .text.kummer__fe_square,"ax",%progbits
 	.balign	2
-	.global	kummer__fe_negate
-	.type	kummer__fe_negate, %function
+	.global	kummer__fe_square
+	.type	kummer__fe_square, %function
 	.thumb_func
-kummer__fe_negate:
-	ldr	r2, [r1, #12]
-	movs	r3, #1
-	mvns	r3, r3
-	subs	r2, r3, r2
-	lsrs	r3, r2, #31
-	ldr	r4, .Lfe_negate_literal_0
-	ands	r2, r4
-	adds	r2, #2
-	subs	r3, #2
-	sbcs	r4, r4
-	adds	r2, r2, r4
-	ldr	r5, [r1, #0]
-	subs	r3, r3, r5
-	str	r3, [r0, #0]
-	ldr	r3, [r1, #4]
-	mov	r5, r4
-	sbcs	r5, r3
-	str	r5, [r0, #4]
-	ldr	r1, [r1, #8]
-	sbcs	r4, r1
-	str	r4, [r0, #8]
+kummer__fe_square:
+	push	{r0, lr}
+	ldm	r1, {r1, r2, r3, r4}
+	/* the digits: two stay in their word, and six go to high registers */
+	uxth	r5, r2
+	mov	r8, r5
+	lsrs	r2, r2, #16
+	mov	r9, r2
+	uxth	r6, r3
+	mov	r10, r6
+	lsrs	r3, r3, #16
+	mov	r11, r3
+	uxth	r7, r4
+	mov	r12, r7
+	lsrs	r4, r4, #16
+	mov	lr, r4
+	/* products at odd multiples of 16 bits */
+	muls	r6, r3, r6
+	muls	r2, r7, r2
+	adds	r2, r6, r2
+	movs	r4, #0
+	muls	r7, r3, r7
+	adcs	r7, r4
+	adds	r0, r2, r2
+	adcs	r7, r7
+	uxth	r6, r1
+	muls	r6, r3, r6
+	adcs	r6, r4
+	muls	r5, r3, r5
+	mov	r3, r9
+	uxth	r2, r1
+	muls	r2, r3, r2
+	adds	r2, r7, r2
+	mov	r7, r8
+	muls	r7, r3, r7
+	adcs	r6, r7
+	mov	r7, r10
+	muls	r7, r3, r7
+	adcs	r5, r7
+	adcs	r4, r4
+	lsrs	r3, r1, #16
+	uxth	r7, r1
+	muls	r7, r3, r7
+	adds	r0, r0, r7
+	mov	r7, r8
+	muls	r7, r3, r7
+	adcs	r2, r7
+	mov	r7, r10
+	muls	r7, r3, r7
+	adcs	r6, r7
+	mov	r7, r12
+	muls	r7, r3, r7
+	adcs	r5, r7
+	movs	r3, #0
+	adcs	r4, r3
+	adds	r3, r5, r5
+	adcs	r4, r4
+	lsrs	r5, r3, #1
+	mov	r3, lr
+	add	r3, r3
+	mov	r7, r8
+	muls	r7, r3, r7
+	add	r7, r4
+	adds	r7, r0, r7
+	mov	r4, r10
+	muls	r4, r3, r4
+	adcs	r2, r4
+	mov	r4, r12
+	muls	r4, r3, r4
+	adcs	r6, r4
+	uxth	r3, r1
+	mov	r4, lr
+	muls	r4, r3, r4
+	adcs	r5, r4
+	/* multiply by 2^16 */
+	lsrs	r3, r5, #16
+	lsls	r5, r5, #16
+	lsrs	r0, r6, #16
+	orrs	r5, r0
+	lsls	r4, r6, #16
+	lsrs	r0, r2, #16
+	orrs	r4, r0
+	lsls	r0, r2, #16
+	lsrs	r6, r7, #16
+	orrs	r0, r6
+	lsls	r2, r7, #16
+	/* products at even multiples of 16 bits */
+	mov	r6, r11
+	mov	r7, r9
+	muls	r7, r6, r7
+	add	r3, r7
+	mov	r6, r12
+	mov	r7, r8
+	muls	r7, r6, r7
+	adds	r3, r3, r7
+	mov	r7, r10
+	muls	r7, r6, r7
+	movs	r6, #0
+	adcs	r7, r6
+	adds	r3, r3, r3
+	adcs	r7, r7
+	adcs	r6, r6
+	adds	r2, r2, r3
+	adcs	r0, r7
+	mov	r3, r12
+	muls	r3, r3, r3
+	add	r3, r6
+	adcs	r4, r3
+	mov	r3, r10
+	mov	r6, r8
+	muls	r6, r3, r6
+	adcs	r5, r6
+	movs	r7, #0
+	adcs	r7, r7
+	mov	r6, lr
+	add	r6, r6
+	lsrs	r3, r1, #16
+	muls	r3, r6, r3
+	adds	r2, r2, r3
+	mov	r3, r9
+	muls	r3, r6, r3
+	adcs	r0, r3
+	mov	r3, r11
+	muls	r3, r6, r3
+	adcs	r4, r3
+	mov	r6, lr
+	muls	r6, r6, r6
+	adcs	r5, r6
+	movs	r6, #0
+	adcs	r7, r6
+	lsrs	r3, r1, #16
+	mov	r6, r10
+	muls	r6, r6, r6
+	adds	r6, r2, r6
+	mov	r2, r11
+	muls	r2, r2, r2
+	adcs	r0, r2
+	mov	r2, r9
+	muls	r2, r3, r2
+	adcs	r4, r2
+	mov	r2, r11
+	muls	r2, r3, r2
+	adcs	r5, r2
+	movs	r2, #0
+	adcs	r7, r2
+	uxth	r3, r1
+	mov	r2, r8
+	muls	r2, r3, r2
+	adds	r2, r0, r2
+	mov	r0, r10
+	muls	r0, r3, r0
+	adcs	r4, r0
+	mov	r0, r12
+	muls	r0, r3, r0
+	adcs	r5, r0
+	movs	r0, #0
+	adcs	r7, r0
+	/* double, fold the top, and add the squares of the low digits */
+	adds	r3, r6, r6
+	adcs	r2, r2
+	adcs	r4, r4
+	adcs	r5, r5
+	adcs	r7, r7
+	mov	r6, r9
+	muls	r6, r6, r6
+	adds	r5, r5, r6
+	adcs	r7, r0
+	adds	r5, r5, r5
+	adcs	r7, r7
+	lsrs	r5, r5, #1
+	lsrs	r6, r1, #16
+	muls	r6, r6, r6
+	uxth	r1, r1
+	muls	r1, r1, r1
+	add	r1, r7
+	mov	r7, r8
+	muls	r7, r7, r7
+	adds	r1, r3, r1
+	adcs	r2, r6
+	adcs	r4, r7
+	adcs	r5, r0
+	pop	{r0}
+	stm	r0!, {r1, r2, r4, r5}
+	pop	{pc}
+	.size	kummer__fe_square, . - kummer__fe_square
+
+/* kummer__fe_hadamard_1_minus_1_minus_1_minus_1
+ * the Hadamard transform, after scaling by (1, -1, -1, -1)
+ * in: Fe at r0, < 2^127 + 2^112
+ * in: Fe at r0 + 16, < 2^127 + 2^112
+ * in: Fe at r0 + 32, < 2^127 + 2^112
+ * in: Fe at r0 + 48, < 2^127 + 2^112
+ * out: Fe at r0, < 2^127 + 2^112
+ * out: Fe at r0 + 16, < 2^127 + 2^112
+ * out: Fe at r0 + 32, < 2^127 + 2^112
+ * out: Fe at r0 + 48, < 2^127 + 2^112
+ */
+	.section .text.kummer__fe_hadamard_1_minus_1_minus_1_minus_1,"ax",%progbits
+	.balign	2
+	.global	kummer__fe_hadamard_1_minus_1_minus_1_minus_1
+	.type	kummer__fe_hadamard_1_minus_1_minus_1_minus_1, %function
+	.thumb_func
+kummer__fe_hadamard_1_minus_1_minus_1_minus_1:
+	mov	r3, r0
+	/* x + 4p, which is 2^129 - 4 more */
+	ldm	r3!, {r0, r1, r5, r6}
+	subs	r4, r0, #4
+	movs	r7, #0
+	sbcs	r1, r7
+	sbcs	r5, r7
+	sbcs	r6, r7
+	movs	r2, #2
+	sbcs	r2, r7
+	mov	r8, r4
+	mov	r9, r1
+	mov	r10, r5
+	mov	r11, r6
+	mov	r12, r2
+	/* r */
+	ldm	r3!, {r2, r4, r6, r7}
+	ldm	r3!, {r1, r5}
+	adds	r2, r2, r1
+	adcs	r4, r5
+	ldm	r3!, {r1, r5}
+	adcs	r6, r1
+	adcs	r7, r5
+	movs	r0, #0
+	adcs	r0, r0
+	ldm	r3!, {r1, r5}
+	adds	r2, r2, r1
+	adcs	r4, r5
+	ldm	r3!, {r1, r5}
+	adcs	r6, r1
+	adcs	r7, r5
+	movs	r5, #0
+	adcs	r0, r5
+	/* x + 4p + r */
+	mov	r1, r8
+	adds	r1, r1, r2
+	mov	r8, r1
+	mov	r1, r9
+	adcs	r1, r4
+	mov	r9, r1
+	mov	r1, r10
+	adcs	r1, r6
+	mov	r10, r1
+	mov	r1, r11
+	adcs	r1, r7
+	mov	r11, r1
+	mov	r1, r12
+	adcs	r1, r0
+	mov	r12, r1
+	subs	r3, #64
+	/* the results */
+	adds	r2, r2, r2
+	adcs	r4, r4
+	adcs	r6, r6
+	adcs	r7, r7
+	adcs	r0, r0
+	mov	r1, r8
+	subs	r2, r1, r2
+	mov	r1, r9
+	sbcs	r1, r4
+	mov	r4, r10
+	sbcs	r4, r6
+	mov	r6, r11
+	sbcs	r6, r7
+	mov	r7, r12
+	sbcs	r7, r0
+	adds	r6, r6, r6
+	adcs	r7, r7
+	lsrs	r6, r6, #1
+	adds	r0, r2, r7
+	adcs	r1, r5
+	adcs	r4, r5
+	adcs	r6, r5
+	stm	r3!, {r0, r1, r4, r6}
+	ldm	r3!, {r2, r4, r6, r7}
+	subs	r3, #16
+	adds	r2, r2, r2
+	adcs	r4, r4
+	adcs	r6, r6
+	adcs	r7, r7
+	movs	r0, #0
+	adcs	r0, r0
+	mov	r1, r8
+	subs	r2, r1, r2
+	mov	r1, r9
+	sbcs	r1, r4
+	mov	r4, r10
+	sbcs	r4, r6
+	mov	r6, r11
+	sbcs	r6, r7
+	mov	r7, r12
+	sbcs	r7, r0
+	adds	r6, r6, r6
+	adcs	r7, r7
+	lsrs	r6, r6, #1
+	adds	r0, r2, r7
+	adcs	r1, r5
+	adcs	r4, r5
+	adcs	r6, r5
+	stm	r3!, {r0, r1, r4, r6}
+	ldm	r3!, {r2, r4, r6, r7}
+	subs	r3, #16
+	adds	r2, r2, r2
+	adcs	r4, r4
+	adcs	r6, r6
+	adcs	r7, r7
 	movs	r1, #0
-	sbcs	r2, r1
-	str	r2, [r0, #12]
+	adcs	r1, r1
+	mov	r0, r8
+	subs	r0, r0, r2
+	mov	r2, r9
+	sbcs	r2, r4
+	mov	r4, r10
+	sbcs	r4, r6
+	mov	r6, r11
+	sbcs	r6, r7
+	mov	r7, r12
+	sbcs	r7, r1
+	adds	r6, r6, r6
+	adcs	r7, r7
+	lsrs	r6, r6, #1
+	adds	r1, r0, r7
+	adcs	r2, r5
+	adcs	r4, r5
+	adcs	r6, r5
+	stm	r3!, {r1, r2, r4, r6}
+	ldm	r3!, {r0, r4, r6, r7}
+	subs	r3, #16
+	adds	r2, r0, r0
+	adcs	r4, r4
+	adcs	r6, r6
+	adcs	r7, r7
+	movs	r1, #0
+	adcs	r1, r1
+	mov	r0, r8
+	subs	r0, r0, r2
+	mov	r2, r9
+	sbcs	r2, r4
+	mov	r4, r10
+	sbcs	r4, r6
+	mov	r6, r11
+	sbcs	r6, r7
+	mov	r7, r12
+	sbcs	r7, r1
+	adds	r6, r6, r6
+	adcs	r7, r7
+	lsrs	r6, r6, #1
+	adds	r1, r0, r7
+	adcs	r2, r5
+	adcs	r4, r5
+	adcs	r6, r5
+	stm	r3!, {r1, r2, r4, r6}
 	bx	lr
-	.balignw	4, 0x46c0
-.Lfe_negate_literal_0:
-	.word	2147483647
-	.size	kummer__fe_negate, . - kummer__fe_negate
+	.size	kummer__fe_hadamard_1_minus_1_minus_1_minus_1, . - kummer__fe_hadamard_1_minus_1_minus_1_minus_1
 
 /* kummer__fe_hadamard
  * the Hadamard transform
@@ -771,98 +899,157 @@ kummer__fe_negate:
 	.type	kummer__fe_hadamard, %function
 	.thumb_func
 kummer__fe_hadamard:
-	mov	r4, r0
 	/* x + 4p, which is 2^129 - 4 more */
-	ldm	r4!, {r0, r1, r2, r3}
-	subs	r0, #4
-	movs	r5, #0
-	sbcs	r1, r5
-	sbcs	r2, r5
-	sbcs	r3, r5
-	movs	r6, #2
-	sbcs	r6, r5
-	mov	r8, r0
-	mov	r9, r1
-	mov	r10, r2
-	mov	r11, r3
-	mov	r12, r6
-	/* r */
-	ldm	r4!, {r0, r1, r2, r3}
-	ldm	r4!, {r5, r6}
-	adds	r0, r0, r5
-	adcs	r1, r6
-	ldm	r4!, {r5, r6}
-	adcs	r2, r5
-	adcs	r3, r6
-	movs	r5, #0
-	adcs	r5, r5
-	ldm	r4!, {r6, r7}
-	adds	r0, r0, r6
-	adcs	r1, r7
-	ldm	r4!, {r6, r7}
-	adcs	r2, r6
-	adcs	r3, r7
-	movs	r6, #0
-	adcs	r5, r6
-	/* x + 4p - r */
-	mov	r6, r8
-	subs	r6, r6, r0
-	mov	r8, r6
-	mov	r6, r9
-	sbcs	r6, r1
-	mov	r9, r6
-	mov	r6, r10
-	sbcs	r6, r2
-	mov	r10, r6
-	mov	r6, r11
+	ldm	r0!, {r4, r5, r6, r7}
+	subs	r4, #4
+	movs	r3, #0
+	sbcs	r5, r3
 	sbcs	r6, r3
-	mov	r11, r6
-	mov	r6, r12
-	sbcs	r6, r5
-	mov	r12, r6
-	subs	r4, #64
+	sbcs	r7, r3
+	movs	r2, #2
+	sbcs	r2, r3
+	mov	r8, r4
+	mov	r9, r5
+	mov	r10, r6
+	mov	r11, r7
+	mov	r12, r2
+	/* r */
+	ldm	r0!, {r2, r3, r6, r7}
+	ldm	r0!, {r1, r4}
+	adds	r2, r2, r1
+	adcs	r3, r4
+	ldm	r0!, {r4, r5}
+	adcs	r6, r4
+	adcs	r7, r5
+	movs	r5, #0
+	adcs	r5, r5
+	ldm	r0!, {r1, r4}
+	adds	r2, r2, r1
+	adcs	r3, r4
+	ldm	r0!, {r1, r4}
+	adcs	r6, r1
+	adcs	r7, r4
+	movs	r4, #0
+	adcs	r5, r4
+	/* x + 4p - r */
+	mov	r1, r8
+	subs	r1, r1, r2
+	mov	r8, r1
+	mov	r1, r9
+	sbcs	r1, r3
+	mov	r9, r1
+	mov	r1, r10
+	sbcs	r1, r6
+	mov	r10, r1
+	mov	r1, r11
+	sbcs	r1, r7
+	mov	r11, r1
+	mov	r1, r12
+	sbcs	r1, r5
+	mov	r12, r1
+	subs	r0, #64
 	/* the results */
+	adds	r2, r2, r2
+	adcs	r3, r3
+	adcs	r6, r6
+	adcs	r7, r7
+	adcs	r5, r5
+	mov	r1, r8
+	adds	r2, r2, r1
+	mov	r1, r9
+	adcs	r3, r1
+	mov	r1, r10
+	adcs	r6, r1
+	mov	r1, r11
+	adcs	r7, r1
+	mov	r1, r12
+	adcs	r5, r1
+	adds	r7, r7, r7
+	adcs	r5, r5
+	lsrs	r7, r7, #1
+	adds	r2, r2, r5
+	adcs	r3, r4
+	adcs	r6, r4
+	adcs	r7, r4
+	stm	r0!, {r2, r3, r6, r7}
+	ldm	r0!, {r3, r5, r6, r7}
+	subs	r0, #16
 	adds	r3, r3, r3
 	adcs	r5, r5
-	lsrs	r3, r3, #1
-	adds	r0, r0, r5
-	movs	r5, #0
-	adcs	r1, r5
-	adcs	r2, r5
-	adcs	r3, r5
-	stm	r4!, {r0, r1, r2, r3}
-	subs	r4, #16
-	movs	r5, #4
-.Lfe_hadamard_loop_1:
-	ldm	r4!, {r0, r1, r2, r3}
-	subs	r4, #16
-	adds	r0, r0, r0
-	adcs	r1, r1
+	adcs	r6, r6
+	adcs	r7, r7
+	movs	r2, #0
 	adcs	r2, r2
-	adcs	r3, r3
-	movs	r6, #0
-	adcs	r6, r6
-	mov	r7, r8
-	adds	r0, r0, r7
-	mov	r7, r9
-	adcs	r1, r7
-	mov	r7, r10
-	adcs	r2, r7
-	mov	r7, r11
-	adcs	r3, r7
-	mov	r7, r12
-	adcs	r6, r7
+	mov	r1, r8
+	adds	r3, r3, r1
+	mov	r1, r9
+	adcs	r5, r1
+	mov	r1, r10
+	adcs	r6, r1
+	mov	r1, r11
+	adcs	r7, r1
+	mov	r1, r12
+	adcs	r2, r1
+	adds	r7, r7, r7
+	adcs	r2, r2
+	lsrs	r7, r7, #1
+	adds	r3, r3, r2
+	adcs	r5, r4
+	adcs	r6, r4
+	adcs	r7, r4
+	stm	r0!, {r3, r5, r6, r7}
+	ldm	r0!, {r3, r5, r6, r7}
+	subs	r0, #16
 	adds	r3, r3, r3
+	adcs	r5, r5
 	adcs	r6, r6
-	lsrs	r3, r3, #1
-	adds	r0, r0, r6
-	movs	r6, #0
-	adcs	r1, r6
-	adcs	r2, r6
-	adcs	r3, r6
-	stm	r4!, {r0, r1, r2, r3}
-	subs	r5, #1
-	bne	.Lfe_hadamard_loop_1
+	adcs	r7, r7
+	movs	r2, #0
+	adcs	r2, r2
+	mov	r1, r8
+	adds	r3, r3, r1
+	mov	r1, r9
+	adcs	r5, r1
+	mov	r1, r10
+	adcs	r6, r1
+	mov	r1, r11
+	adcs	r7, r1
+	mov	r1, r12
+	adcs	r2, r1
+	adds	r7, r7, r7
+	adcs	r2, r2
+	lsrs	r7, r7, #1
+	adds	r3, r3, r2
+	adcs	r5, r4
+	adcs	r6, r4
+	adcs	r7, r4
+	stm	r0!, {r3, r5, r6, r7}
+	ldm	r0!, {r3, r5, r6, r7}
+	subs	r0, #16
+	adds	r3, r3, r3
+	adcs	r5, r5
+	adcs	r6, r6
+	adcs	r7, r7
+	movs	r2, #0
+	adcs	r2, r2
+	mov	r1, r8
+	adds	r3, r3, r1
+	mov	r1, r9
+	adcs	r5, r1
+	mov	r1, r10
+	adcs	r6, r1
+	mov	r1, r11
+	adcs	r7, r1
+	mov	r1, r12
+	adcs	r2, r1
+	adds	r7, r7, r7
+	adcs	r2, r2
+	lsrs	r7, r7, #1
+	adds	r3, r3, r2
+	adcs	r5, r4
+	adcs	r6, r4
+	adcs	r7, r4
+	stm	r0!, {r3, r5, r6, r7}
 	bx	lr
 	.size	kummer__fe_hadamard, . - kummer__fe_hadamard
 
@@ -900,31 +1087,29 @@ kummer__bytes_bit_at_32:
 	.thumb_func
 kummer__fe_canonical:
 	ldr	r2, [r1, #0]
+	movs	r3, #0
+	mvns	r3, r3
+	subs	r2, r2, r3
 	ldr	r3, [r1, #4]
+	movs	r4, #0
+	mvns	r4, r4
+	sbcs	r3, r4
 	ldr	r4, [r1, #8]
+	movs	r5, #0
+	mvns	r5, r5
+	sbcs	r4, r5
 	ldr	r1, [r1, #12]
-	lsrs	r5, r1, #31
-	adds	r5, #1
-	adds	r5, r2, r5
-	movs	r5, #0
-	adcs	r5, r3
-	movs	r5, #0
-	adcs	r5, r4
-	movs	r5, #0
-	adcs	r5, r1
-	lsrs	r5, r5, #31
-	adds	r2, r2, r5
+	ldr	r5, .Lfe_canonical_literal_0
+	sbcs	r1, r5
+	sbcs	r6, r6
+	adds	r2, r2, r6
 	str	r2, [r0, #0]
-	movs	r2, #0
-	adcs	r3, r2
+	adcs	r3, r6
 	str	r3, [r0, #4]
-	movs	r2, #0
-	adcs	r4, r2
+	adcs	r4, r6
 	str	r4, [r0, #8]
-	movs	r2, #0
-	adcs	r1, r2
-	ldr	r2, .Lfe_canonical_literal_0
-	ands	r1, r2
+	ands	r6, r5
+	adcs	r1, r6
 	str	r1, [r0, #12]
 	bx	lr
 	.balignw	4, 0x46c0
@@ -1014,11 +1199,9 @@ kummer__fe_from_bytes_16:
 	adcs	r3, r4
 	str	r3, [r0, #4]
 	ldr	r1, [r1, #8]
-	movs	r3, #0
-	adcs	r1, r3
+	adcs	r1, r4
 	str	r1, [r0, #8]
-	movs	r1, #0
-	adcs	r2, r1
+	adcs	r2, r4
 	str	r2, [r0, #12]
 	bx	lr
 	.balignw	4, 0x46c0
@@ -1093,6 +1276,107 @@ kummer__fe_subtract:
 	bx	lr
 	.size	kummer__fe_subtract, . - kummer__fe_subtract
 
+/* kummer__bytes_bit_at_16
+ * the bit at a public position
+ * in: Bytes[16] at r0, < 2^128
+ * in: Small in r3, <= 127
+ * out: Bit in r0, <= 1
+ */
+	.section .text.kummer__bytes_bit_at_16,"ax",%progbits
+	.balign	2
+	.global	kummer__bytes_bit_at_16
+	.type	kummer__bytes_bit_at_16, %function
+	.thumb_func
+kummer__bytes_bit_at_16:
+	lsrs	r1, r3, #5
+	lsls	r1, r1, #2
+	add	r0, r1
+	ldr	r0, [r0, #0]
+	rors	r0, r3
+	movs	r1, #1
+	ands	r0, r1
+	bx	lr
+	.size	kummer__bytes_bit_at_16, . - kummer__bytes_bit_at_16
+
+/* kummer__scalar_horner_48_32_at_0
+ * moves a up, and adds its old top digit times b, in place
+ * in: Bytes[48] at r0, < 2^384
+ * in: Bytes[32] at r1, < 2^256
+ * out: Bytes[48] at r0, < 2^384
+ */
+	.section .text.kummer__scalar_horner_48_32_at_0,"ax",%progbits
+	.balign	2
+	.global	kummer__scalar_horner_48_32_at_0
+	.type	kummer__scalar_horner_48_32_at_0, %function
+	.thumb_func
+kummer__scalar_horner_48_32_at_0:
+	/* take the digit */
+	ldr	r2, [r0, #44]
+	/* move the rest up */
+	adds	r0, #44
+	movs	r3, #11
+.Lscalar_horner_48_32_at_0_loop_1:
+	subs	r0, #4
+	ldr	r4, [r0, #0]
+	str	r4, [r0, #4]
+	subs	r3, #1
+	bne	.Lscalar_horner_48_32_at_0_loop_1
+	movs	r3, #0
+	str	r3, [r0, #0]
+	/* add the product */
+	movs	r4, #8
+.Lscalar_horner_48_32_at_0_loop_2:
+	mov	r10, r4
+	ldr	r4, [r1, #0]
+	mov	r9, r1
+	ldr	r1, [r0, #0]
+	uxth	r5, r4
+	lsrs	r4, r4, #16
+	uxth	r6, r2
+	lsrs	r7, r2, #16
+	mov	r8, r2
+	mov	r2, r5
+	muls	r2, r6, r2
+	muls	r5, r7, r5
+	muls	r6, r4, r6
+	muls	r4, r7, r4
+	lsrs	r7, r5, #16
+	lsls	r5, r5, #16
+	adds	r2, r2, r5
+	adcs	r7, r4
+	lsrs	r4, r6, #16
+	lsls	r5, r6, #16
+	adds	r2, r2, r5
+	adcs	r4, r7
+	adds	r1, r2, r1
+	movs	r2, #0
+	adcs	r4, r2
+	adds	r1, r1, r3
+	adcs	r4, r2
+	str	r1, [r0, #0]
+	mov	r3, r4
+	mov	r1, r9
+	adds	r1, #4
+	adds	r0, #4
+	mov	r4, r10
+	subs	r4, #1
+	mov	r2, r8
+	bne	.Lscalar_horner_48_32_at_0_loop_2
+	/* carry to the top */
+	movs	r1, #4
+.Lscalar_horner_48_32_at_0_loop_3:
+	ldr	r2, [r0, #0]
+	adds	r2, r2, r3
+	str	r2, [r0, #0]
+	movs	r2, #0
+	mov	r3, r2
+	adcs	r3, r2
+	adds	r0, #4
+	subs	r1, #1
+	bne	.Lscalar_horner_48_32_at_0_loop_3
+	bx	lr
+	.size	kummer__scalar_horner_48_32_at_0, . - kummer__scalar_horner_48_32_at_0
+
 /* kummer__scalar_horner_68_24_at_32
  * moves a up, and adds its old top digit times b, in place
  * in: Bytes[68] at r0, < 2^544
@@ -1123,32 +1407,31 @@ kummer__scalar_horner_68_24_at_32:
 	bne	.Lscalar_horner_68_24_at_32_loop_1
 	movs	r4, #0
 	str	r4, [r0, #0]
-	movs	r4, #0
-	movs	r5, #0
+	mov	r5, r4
 	/* add the product */
 	adds	r0, #32
 	movs	r6, #6
 .Lscalar_horner_68_24_at_32_loop_2:
 	str	r6, [sp, #0]
-	mov	r10, r5
+	mov	r10, r4
 	mov	r9, r2
 	ldr	r2, [r1, #0]
 	mov	r12, r1
 	ldr	r1, [r0, #0]
-	uxth	r5, r2
+	uxth	r4, r2
 	lsrs	r6, r2, #16
 	mov	r8, r2
 	uxth	r2, r3
 	lsrs	r7, r3, #16
 	mov	r11, r3
-	mov	r3, r5
+	mov	r3, r4
 	muls	r3, r2, r3
-	muls	r5, r7, r5
+	muls	r4, r7, r4
 	muls	r2, r6, r2
 	muls	r6, r7, r6
-	lsrs	r7, r5, #16
-	lsls	r5, r5, #16
-	adds	r3, r3, r5
+	lsrs	r7, r4, #16
+	lsls	r4, r4, #16
+	adds	r3, r3, r4
 	adcs	r7, r6
 	lsrs	r6, r2, #16
 	lsls	r2, r2, #16
@@ -1157,7 +1440,7 @@ kummer__scalar_horner_68_24_at_32:
 	adds	r1, r2, r1
 	movs	r2, #0
 	adcs	r6, r2
-	adds	r1, r1, r4
+	adds	r1, r1, r5
 	movs	r2, #0
 	adcs	r6, r2
 	str	r1, [r0, #0]
@@ -1168,15 +1451,15 @@ kummer__scalar_horner_68_24_at_32:
 	muls	r3, r2, r3
 	muls	r1, r2, r1
 	movs	r7, #0
-	lsrs	r5, r1, #16
+	lsrs	r4, r1, #16
 	lsls	r1, r1, #16
 	adds	r1, r3, r1
-	adcs	r5, r7
+	adcs	r4, r7
 	adds	r1, r1, r6
-	adcs	r5, r7
+	adcs	r4, r7
 	mov	r3, r10
-	adds	r4, r1, r3
-	adcs	r5, r7
+	adds	r5, r1, r3
+	adcs	r4, r7
 	mov	r1, r12
 	adds	r1, #4
 	adds	r0, #4
@@ -1188,120 +1471,19 @@ kummer__scalar_horner_68_24_at_32:
 	movs	r1, #3
 .Lscalar_horner_68_24_at_32_loop_3:
 	ldr	r2, [r0, #0]
-	adds	r2, r2, r4
+	adds	r2, r2, r5
 	str	r2, [r0, #0]
 	movs	r2, #0
-	adcs	r5, r2
-	mov	r4, r5
-	movs	r5, #0
-	movs	r2, #0
-	adcs	r5, r2
+	adcs	r4, r2
+	mov	r5, r4
+	mov	r4, r2
+	adcs	r4, r2
 	adds	r0, #4
 	subs	r1, #1
 	bne	.Lscalar_horner_68_24_at_32_loop_3
 	add	sp, #4
 	bx	lr
 	.size	kummer__scalar_horner_68_24_at_32, . - kummer__scalar_horner_68_24_at_32
-
-/* kummer__bytes_bit_at_4
- * the bit at a public position
- * in: Bytes[4] at r0, < 2^32
- * in: Small in r3, <= 31
- * out: Bit in r0, <= 1
- */
-	.section .text.kummer__bytes_bit_at_4,"ax",%progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_4
-	.type	kummer__bytes_bit_at_4, %function
-	.thumb_func
-kummer__bytes_bit_at_4:
-	ldr	r0, [r0, #0]
-	rors	r0, r3
-	movs	r1, #1
-	ands	r0, r1
-	bx	lr
-	.size	kummer__bytes_bit_at_4, . - kummer__bytes_bit_at_4
-
-/* kummer__scalar_horner_48_32_at_0
- * moves a up, and adds its old top digit times b, in place
- * in: Bytes[48] at r0, < 2^384
- * in: Bytes[32] at r1, < 2^256
- * out: Bytes[48] at r0, < 2^384
- */
-	.section .text.kummer__scalar_horner_48_32_at_0,"ax",%progbits
-	.balign	2
-	.global	kummer__scalar_horner_48_32_at_0
-	.type	kummer__scalar_horner_48_32_at_0, %function
-	.thumb_func
-kummer__scalar_horner_48_32_at_0:
-	/* take the digit */
-	ldr	r2, [r0, #44]
-	/* move the rest up */
-	adds	r0, #44
-	movs	r3, #11
-.Lscalar_horner_48_32_at_0_loop_1:
-	subs	r0, #4
-	ldr	r4, [r0, #0]
-	str	r4, [r0, #4]
-	subs	r3, #1
-	bne	.Lscalar_horner_48_32_at_0_loop_1
-	movs	r3, #0
-	str	r3, [r0, #0]
-	movs	r3, #0
-	/* add the product */
-	movs	r4, #8
-.Lscalar_horner_48_32_at_0_loop_2:
-	mov	r10, r4
-	ldr	r4, [r1, #0]
-	mov	r9, r1
-	ldr	r1, [r0, #0]
-	uxth	r5, r4
-	lsrs	r4, r4, #16
-	uxth	r6, r2
-	lsrs	r7, r2, #16
-	mov	r8, r2
-	mov	r2, r5
-	muls	r2, r6, r2
-	muls	r5, r7, r5
-	muls	r6, r4, r6
-	muls	r4, r7, r4
-	lsrs	r7, r5, #16
-	lsls	r5, r5, #16
-	adds	r2, r2, r5
-	adcs	r7, r4
-	lsrs	r4, r6, #16
-	lsls	r5, r6, #16
-	adds	r2, r2, r5
-	adcs	r4, r7
-	adds	r1, r2, r1
-	movs	r2, #0
-	adcs	r4, r2
-	adds	r1, r1, r3
-	movs	r2, #0
-	adcs	r4, r2
-	str	r1, [r0, #0]
-	mov	r3, r4
-	mov	r1, r9
-	adds	r1, #4
-	adds	r0, #4
-	mov	r4, r10
-	subs	r4, #1
-	mov	r2, r8
-	bne	.Lscalar_horner_48_32_at_0_loop_2
-	/* carry to the top */
-	movs	r1, #4
-.Lscalar_horner_48_32_at_0_loop_3:
-	ldr	r2, [r0, #0]
-	adds	r2, r2, r3
-	str	r2, [r0, #0]
-	movs	r3, #0
-	movs	r2, #0
-	adcs	r3, r2
-	adds	r0, #4
-	subs	r1, #1
-	bne	.Lscalar_horner_48_32_at_0_loop_3
-	bx	lr
-	.size	kummer__scalar_horner_48_32_at_0, . - kummer__scalar_horner_48_32_at_0
 
 /* kummer__fe_swap
  * exchanges a and b if the bit is set
@@ -1356,28 +1538,6 @@ kummer__fe_swap:
 	str	r4, [r1, #12]
 	bx	lr
 	.size	kummer__fe_swap, . - kummer__fe_swap
-
-/* kummer__bytes_bit_at_16
- * the bit at a public position
- * in: Bytes[16] at r0, < 2^128
- * in: Small in r3, <= 127
- * out: Bit in r0, <= 1
- */
-	.section .text.kummer__bytes_bit_at_16,"ax",%progbits
-	.balign	2
-	.global	kummer__bytes_bit_at_16
-	.type	kummer__bytes_bit_at_16, %function
-	.thumb_func
-kummer__bytes_bit_at_16:
-	lsrs	r1, r3, #5
-	lsls	r1, r1, #2
-	add	r0, r1
-	ldr	r0, [r0, #0]
-	rors	r0, r3
-	movs	r1, #1
-	ands	r0, r1
-	bx	lr
-	.size	kummer__bytes_bit_at_16, . - kummer__bytes_bit_at_16
 
 /* kummer__bytes_with_bit_16_at_127
  * replaces bit 127, in place

@@ -6,7 +6,7 @@
 	.thumb
 
 /* kummer__f_scalar_divide_32
- * scalar_divide_32, from scalars.py:74
+ * scalar_divide_32, from scalars.py:87
  * in: x at 0
  * out: Bytes[32] at 0
  * offsets are into the caller's argument area; elements < 2^127 + 2^112
@@ -18,7 +18,7 @@
 	.thumb_func
 kummer__f_scalar_divide_32:
 	push	{lr}
-	/* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+	/* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
 	sub	sp, #72
 	add	r0, sp, #32
 	ldr	r1, .Lf_scalar_divide_32_literal_0
@@ -29,22 +29,22 @@ kummer__f_scalar_divide_32:
 	movs	r0, #6
 .Lf_scalar_divide_32_loop_1:
 	str	r0, [sp, #68]
-	/* scalars.py:35 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 scalar_divide_32: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	add	r0, sp, #0
 	add	r1, sp, #76
 	add	r2, sp, #32
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #64]
-	/* scalars.py:127 scalar_divide_32: x = select(negative, x, smaller) */
+	/* scalars.py:137 scalar_divide_32: x = select(negative, x, smaller) */
 	add	r0, sp, #76
 	add	r1, sp, #76
 	add	r2, sp, #0
 	ldr	r3, [sp, #64]
 	bl	kummer__bytes_select_32
-	/* scalars.py:128 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
+	/* scalars.py:138 scalar_divide_32: return x, primitive(Halve(), (multiple,), multiple.value.kind)[0] */
 	add	r0, sp, #32
 	bl	kummer__scalar_halve_32
-	/* scalars.py:131 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
+	/* scalars.py:141 scalar_divide_32: remainder, _ = repeat(shift + 1, (x, constant(self.modulus << shift, len(x))), step) */
 	ldr	r0, [sp, #68]
 	subs	r0, #1
 	bpl	.Lf_scalar_divide_32_loop_1
@@ -57,8 +57,8 @@ kummer__f_scalar_divide_32:
 
 /* kummer__f_ladder_step
  * ladder_step, from kummer.py:98
- * in: rung0_0 at 96, rung0_1 at 80, rung0_2 at 128, rung0_3 at 0, rung1_0 at 144, rung1_1 at 160, rung1_2 at 176, rung1_3 at 192, rung2 at 112, base0 at 16, base1 at 32, base2 at 48, bit at 64
- * out: Fe at 96, Fe at 80, Fe at 128, Fe at 0, Fe at 144, Fe at 160, Fe at 176, Fe at 192, Bit at 112, base0 at 16, base1 at 32, base2 at 48
+ * in: rung0_0 at 80, rung0_1 at 96, rung0_2 at 112, rung0_3 at 128, rung1_0 at 144, rung1_1 at 160, rung1_2 at 176, rung1_3 at 192, rung2 at 0, base0 at 16, base1 at 32, base2 at 48, bit at 64
+ * out: Fe at 80, Fe at 96, Fe at 112, Fe at 128, Fe at 144, Fe at 160, Fe at 176, Fe at 192, Bit at 0, base0 at 16, base1 at 32, base2 at 48
  * offsets are into the caller's argument area; elements < 2^127 + 2^112
  */
 	.section .text.kummer__f_ladder_step,"ax",%progbits
@@ -69,199 +69,191 @@ kummer__f_scalar_divide_32:
 kummer__f_ladder_step:
 	push	{lr}
 	/* kummer.py:102 ladder_step: return repeat(1, rung, lambda rung: self._step(rung, base, bit)), base */
-	sub	sp, #120
+	sub	sp, #8
 	movs	r0, #0
 .Lf_ladder_step_loop_1:
-	str	r0, [sp, #116]
+	str	r0, [sp, #4]
 	/* kummer.py:96 ladder_step: return *self.xdbladd(bit ^ last, double, total, base), bit */
-	ldr	r3, [sp, #188]
-	ldr	r4, [sp, #236]
+	ldr	r3, [sp, #76]
+	ldr	r4, [sp, #12]
 	bl	kummer__bit_xor
-	str	r0, [sp, #112]
+	str	r0, [sp, #0]
+	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #12
+	add	r1, sp, #92
+	add	r2, sp, #156
+	bl	kummer__fe_mul
 	/* kummer.py:87 xdbladd: return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference) */
-	add	r0, sp, #236
-	add	r1, sp, #268
-	add	r2, sp, #220
-	ldr	r3, [sp, #112]
+	add	r0, sp, #92
+	add	r1, sp, #156
+	add	r2, sp, #92
+	ldr	r3, [sp, #0]
 	bl	kummer__fe_select
+	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #156
+	add	r1, sp, #12
+	ldr	r3, .Lf_ladder_step_literal_0
+	bl	kummer__fe_mul_small
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #236
-	add	r1, sp, #236
+	add	r0, sp, #92
+	add	r1, sp, #92
 	bl	kummer__fe_square
-	add	r0, sp, #48
-	add	r1, sp, #236
+	add	r0, sp, #92
+	add	r1, sp, #92
 	ldr	r3, .Lf_ladder_step_literal_0
 	bl	kummer__fe_mul_small
 	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #268
-	add	r1, sp, #220
-	add	r2, sp, #268
+	add	r0, sp, #12
+	add	r1, sp, #108
+	add	r2, sp, #172
 	bl	kummer__fe_mul
-	add	r0, sp, #0
-	add	r1, sp, #268
-	ldr	r3, .Lf_ladder_step_literal_0
-	bl	kummer__fe_mul_small
 	/* kummer.py:87 xdbladd: return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference) */
-	add	r0, sp, #268
-	add	r1, sp, #284
-	add	r2, sp, #204
-	ldr	r3, [sp, #112]
+	add	r0, sp, #108
+	add	r1, sp, #172
+	add	r2, sp, #108
+	ldr	r3, [sp, #0]
 	bl	kummer__fe_select
-	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #268
-	add	r1, sp, #268
-	bl	kummer__fe_square
-	add	r0, sp, #268
-	add	r1, sp, #268
+	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #172
+	add	r1, sp, #12
 	ldr	r3, .Lf_ladder_step_literal_1
 	bl	kummer__fe_mul_small
-	/* kummer.py:73 xdbl: return H(*M(S(H(*scaled)), self.surface.inverse_theta)) */
-	add	r0, sp, #64
-	add	r1, sp, #268
-	bl	kummer__fe_negate
-	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #284
-	add	r1, sp, #204
-	add	r2, sp, #284
-	bl	kummer__fe_mul
-	add	r0, sp, #284
-	add	r1, sp, #284
+	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #108
+	add	r1, sp, #108
+	bl	kummer__fe_square
+	add	r0, sp, #108
+	add	r1, sp, #108
 	ldr	r3, .Lf_ladder_step_literal_1
 	bl	kummer__fe_mul_small
-	/* kummer.py:70 xadd: return H(*M(S(H(*scaled)), (1, *difference))) */
-	add	r0, sp, #16
-	add	r1, sp, #284
-	bl	kummer__fe_negate
-	/* kummer.py:87 xdbladd: return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference) */
-	add	r0, sp, #284
-	add	r1, sp, #300
-	add	r2, sp, #252
-	ldr	r3, [sp, #112]
-	bl	kummer__fe_select
-	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #284
-	add	r1, sp, #284
-	bl	kummer__fe_square
-	add	r0, sp, #80
-	add	r1, sp, #284
-	ldr	r3, .Lf_ladder_step_literal_2
-	bl	kummer__fe_mul_small
 	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #300
-	add	r1, sp, #252
-	add	r2, sp, #300
+	add	r0, sp, #12
+	add	r1, sp, #124
+	add	r2, sp, #188
 	bl	kummer__fe_mul
-	add	r0, sp, #32
-	add	r1, sp, #300
-	ldr	r3, .Lf_ladder_step_literal_2
-	bl	kummer__fe_mul_small
 	/* kummer.py:87 xdbladd: return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference) */
-	add	r0, sp, #300
-	add	r1, sp, #316
+	add	r0, sp, #124
+	add	r1, sp, #188
 	add	r2, sp, #124
-	ldr	r3, [sp, #112]
+	ldr	r3, [sp, #0]
 	bl	kummer__fe_select
+	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #188
+	add	r1, sp, #12
+	ldr	r3, .Lf_ladder_step_literal_2
+	bl	kummer__fe_mul_small
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #300
-	add	r1, sp, #300
+	add	r0, sp, #124
+	add	r1, sp, #124
 	bl	kummer__fe_square
-	add	r0, sp, #96
-	add	r1, sp, #300
+	add	r0, sp, #124
+	add	r1, sp, #124
+	ldr	r3, .Lf_ladder_step_literal_2
+	bl	kummer__fe_mul_small
+	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #12
+	add	r1, sp, #140
+	add	r2, sp, #204
+	bl	kummer__fe_mul
+	/* kummer.py:87 xdbladd: return self.xdbl(select(bit, V, U)), self.xadd(U, V, difference) */
+	add	r0, sp, #140
+	add	r1, sp, #204
+	add	r2, sp, #140
+	ldr	r3, [sp, #0]
+	bl	kummer__fe_select
+	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #204
+	add	r1, sp, #12
 	ldr	r3, .Lf_ladder_step_literal_3
 	bl	kummer__fe_mul_small
-	/* kummer.py:73 xdbl: return H(*M(S(H(*scaled)), self.surface.inverse_theta)) */
-	add	r0, sp, #48
-	bl	kummer__fe_hadamard
 	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #300
-	add	r1, sp, #64
+	add	r0, sp, #140
+	add	r1, sp, #140
 	bl	kummer__fe_square
-	add	r0, sp, #284
-	add	r1, sp, #48
+	/* kummer.py:70 xadd: return H(*M(S(H(*scaled)), (1, *difference))) */
+	add	r0, sp, #156
+	bl	kummer__fe_hadamard_1_minus_1_minus_1_minus_1
+	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #140
+	add	r1, sp, #140
+	ldr	r3, .Lf_ladder_step_literal_3
+	bl	kummer__fe_mul_small
+	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #156
+	add	r1, sp, #156
 	bl	kummer__fe_square
-	add	r0, sp, #268
-	add	r1, sp, #96
+	add	r0, sp, #172
+	add	r1, sp, #172
 	bl	kummer__fe_square
-	add	r0, sp, #252
-	add	r1, sp, #80
+	add	r0, sp, #188
+	add	r1, sp, #188
 	bl	kummer__fe_square
 	add	r0, sp, #204
-	add	r1, sp, #300
+	add	r1, sp, #204
+	bl	kummer__fe_square
+	/* kummer.py:73 xdbl: return H(*M(S(H(*scaled)), self.surface.inverse_theta)) */
+	add	r0, sp, #92
+	bl	kummer__fe_hadamard_1_minus_1_minus_1_minus_1
+	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #172
+	add	r1, sp, #172
+	add	r2, sp, #28
+	bl	kummer__fe_mul
+	add	r0, sp, #188
+	add	r1, sp, #188
+	add	r2, sp, #44
+	bl	kummer__fe_mul
+	add	r0, sp, #204
+	add	r1, sp, #204
+	add	r2, sp, #60
+	bl	kummer__fe_mul
+	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #92
+	add	r1, sp, #92
+	bl	kummer__fe_square
+	add	r0, sp, #108
+	add	r1, sp, #108
+	bl	kummer__fe_square
+	add	r0, sp, #124
+	add	r1, sp, #124
+	bl	kummer__fe_square
+	add	r0, sp, #140
+	add	r1, sp, #140
+	bl	kummer__fe_square
+	/* kummer.py:70 xadd: return H(*M(S(H(*scaled)), (1, *difference))) */
+	add	r0, sp, #156
+	bl	kummer__fe_hadamard
+	/* kummer.py:23 xdbl: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
+	add	r0, sp, #92
+	add	r1, sp, #92
 	movs	r3, #114
 	bl	kummer__fe_mul_small
-	add	r0, sp, #300
-	add	r1, sp, #284
+	add	r0, sp, #108
+	add	r1, sp, #108
 	movs	r3, #57
 	bl	kummer__fe_mul_small
-	add	r0, sp, #236
-	add	r1, sp, #268
+	add	r0, sp, #124
+	add	r1, sp, #124
 	movs	r3, #66
 	bl	kummer__fe_mul_small
-	add	r0, sp, #252
-	add	r1, sp, #252
+	add	r0, sp, #140
+	add	r1, sp, #140
 	ldr	r3, .Lf_ladder_step_literal_4
 	bl	kummer__fe_mul_small
 	/* kummer.py:73 xdbl: return H(*M(S(H(*scaled)), self.surface.inverse_theta)) */
-	add	r0, sp, #220
-	add	r1, sp, #300
-	bl	kummer__fe_negate
-	add	r0, sp, #204
-	bl	kummer__fe_hadamard
-	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #316
-	add	r1, sp, #124
-	add	r2, sp, #316
-	bl	kummer__fe_mul
-	add	r0, sp, #48
-	add	r1, sp, #316
-	ldr	r3, .Lf_ladder_step_literal_3
-	bl	kummer__fe_mul_small
-	/* kummer.py:70 xadd: return H(*M(S(H(*scaled)), (1, *difference))) */
-	add	r0, sp, #0
-	bl	kummer__fe_hadamard
-	/* kummer.py:23 xadd: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #268
-	add	r1, sp, #16
-	bl	kummer__fe_square
-	add	r0, sp, #316
-	add	r1, sp, #0
-	bl	kummer__fe_square
-	add	r0, sp, #300
-	add	r1, sp, #48
-	bl	kummer__fe_square
-	add	r0, sp, #124
-	add	r1, sp, #32
-	bl	kummer__fe_square
-	add	r0, sp, #284
-	add	r1, sp, #316
-	add	r2, sp, #140
-	bl	kummer__fe_mul
-	add	r0, sp, #300
-	add	r1, sp, #300
-	add	r2, sp, #156
-	bl	kummer__fe_mul
-	add	r0, sp, #316
-	add	r1, sp, #124
-	add	r2, sp, #172
-	bl	kummer__fe_mul
-	/* kummer.py:70 xadd: return H(*M(S(H(*scaled)), (1, *difference))) */
-	add	r0, sp, #268
-	bl	kummer__fe_hadamard
+	add	r0, sp, #92
+	bl	kummer__fe_hadamard_1_minus_1_minus_1_minus_1
 	/* kummer.py:102 ladder_step: return repeat(1, rung, lambda rung: self._step(rung, base, bit)), base */
-	add	r0, sp, #124
-	add	r1, sp, #236
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #236
-	add	r1, sp, #188
+	add	r0, sp, #12
+	add	r1, sp, #76
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
-	ldr	r0, [sp, #116]
+	ldr	r0, [sp, #4]
 	subs	r0, #1
-	bmi	.Lf_ladder_step_stay_171_168
+	bmi	.Lf_ladder_step_stay_158_155
 	b	.Lf_ladder_step_loop_1
-.Lf_ladder_step_stay_171_168:
-	add	sp, #120
+.Lf_ladder_step_stay_158_155:
+	add	sp, #8
 	pop	{pc}
 	.balignw	4, 0x46c0
 .Lf_ladder_step_literal_0:
@@ -289,32 +281,38 @@ kummer__f_ladder_step:
 	.thumb_func
 kummer__f_power_125_ones:
 	push	{lr}
-	/* spell.py:30 power_125_ones: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+	/* powers.py:23 power_125_ones: x = x * x */
 	sub	sp, #36
 	add	r0, sp, #16
 	add	r1, sp, #40
 	bl	kummer__fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #16
 	add	r1, sp, #16
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:23 power_125_ones: x = x * x */
 	add	r0, sp, #0
 	add	r1, sp, #16
 	bl	kummer__fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #0
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:23 power_125_ones: x = x * x */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	bl	kummer__fe_square
 	add	r0, sp, #40
 	add	r1, sp, #40
 	bl	kummer__fe_square
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	add	r2, sp, #16
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #16
 	add	r1, sp, #40
 	bl	kummer__fe_square
@@ -327,10 +325,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_1
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #16
 	add	r1, sp, #16
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #0
 	add	r1, sp, #16
 	bl	kummer__fe_square
@@ -343,10 +343,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_2
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #0
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	bl	kummer__fe_square
@@ -359,10 +361,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_3
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	add	r2, sp, #16
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #16
 	add	r1, sp, #40
 	bl	kummer__fe_square
@@ -375,10 +379,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_4
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #16
 	add	r1, sp, #16
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #0
 	add	r1, sp, #16
 	bl	kummer__fe_square
@@ -391,10 +397,12 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_5
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #0
 	add	r2, sp, #40
 	bl	kummer__fe_mul
+	/* powers.py:21 power_125_ones: return repeat(count - 1, x * x, lambda y: y * y) */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	bl	kummer__fe_square
@@ -407,6 +415,7 @@ kummer__f_power_125_ones:
 	ldr	r0, [sp, #32]
 	subs	r0, #1
 	bpl	.Lf_power_125_ones_loop_6
+	/* powers.py:49 power_125_ones: runs[term] = square_times(runs[last], term - last) * runs[term - last] */
 	add	r0, sp, #40
 	add	r1, sp, #40
 	add	r2, sp, #16
@@ -428,19 +437,21 @@ kummer__f_power_125_ones:
 	.thumb_func
 kummer__f_invert:
 	push	{lr}
-	/* spell.py:30 invert: return replace(node, op=Call(by_divsteps or power_graph(prime, prime - 2))) */
+	/* powers.py:59 invert: result, tail = _run_of_ones(run)(x) if run > 1 else x, digits[run:] */
 	sub	sp, #16
 	add	r0, sp, #0
 	add	r1, sp, #20
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
 	bl	kummer__f_power_125_ones
+	/* powers.py:23 invert: x = x * x */
 	add	r0, sp, #0
 	add	r1, sp, #0
 	bl	kummer__fe_square
 	add	r0, sp, #0
 	add	r1, sp, #0
 	bl	kummer__fe_square
+	/* powers.py:68 invert: result = result * odd[int(window, 2)] */
 	add	r0, sp, #20
 	add	r1, sp, #0
 	add	r2, sp, #20
@@ -544,7 +555,7 @@ kummer__rt_hook:
 	.thumb_func
 kummer__f_exchange:
 	push	{lr}
-	/* scalars.py:119 exchange: return self._routines[name](**args) */
+	/* scalars.py:129 exchange: return self._routines[name](**args) */
 	sub	sp, #216
 	add	r0, sp, #176
 	add	r1, sp, #268
@@ -554,19 +565,19 @@ kummer__f_exchange:
 	stm	r0!, {r2, r3}
 	add	sp, #176
 	bl	kummer__f_scalar_divide_32
-	/* scalars.py:105 exchange: return self.negate_if(k.bit(0), k) */
+	/* scalars.py:115 exchange: return self.negate_if(k.bit(0), k) */
 	sub	sp, #176
 	add	r0, sp, #176
 	movs	r3, #0
 	bl	kummer__bytes_bit_at_32
 	str	r0, [sp, #212]
-	/* scalars.py:35 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	/* scalars.py:46 exchange: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
 	add	r0, sp, #268
 	ldr	r1, .Lf_exchange_literal_0
 	add	r2, sp, #176
 	bl	kummer__scalar_difference_32
 	str	r0, [sp, #208]
-	/* scalars.py:96 exchange: return resized(select(bit, opposite, a), self.length) */
+	/* scalars.py:106 exchange: return resized(select(bit, opposite, a), self.length) */
 	add	r0, sp, #268
 	add	r1, sp, #268
 	add	r2, sp, #176
@@ -593,23 +604,23 @@ kummer__f_exchange:
 	add	r0, sp, #144
 	bl	kummer__fe_hadamard
 	/* kummer.py:109 exchange: return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0] */
-	add	r0, sp, #96
+	add	r0, sp, #80
 	ldr	r1, .Lf_exchange_literal_1
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #80
+	add	r0, sp, #96
 	ldr	r1, .Lf_exchange_literal_2
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #128
+	add	r0, sp, #112
 	ldr	r1, .Lf_exchange_literal_3
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #0
+	add	r0, sp, #128
 	ldr	r1, .Lf_exchange_literal_4
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #112
+	add	r0, sp, #0
 	ldr	r1, .Lf_exchange_literal_5
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
@@ -635,33 +646,40 @@ kummer__f_exchange:
 	bpl	.Lf_exchange_loop_1
 	/* kummer.py:23 is_identity: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
 	add	r0, sp, #236
-	add	r1, sp, #96
+	add	r1, sp, #80
 	ldr	r3, .Lf_exchange_literal_6
 	bl	kummer__fe_mul_small
 	add	r0, sp, #252
-	add	r1, sp, #80
+	add	r1, sp, #96
 	ldr	r3, .Lf_exchange_literal_7
 	bl	kummer__fe_mul_small
 	add	r0, sp, #268
-	add	r1, sp, #128
+	add	r1, sp, #112
 	ldr	r3, .Lf_exchange_literal_8
 	bl	kummer__fe_mul_small
 	add	r0, sp, #284
-	add	r1, sp, #0
+	add	r1, sp, #128
 	ldr	r3, .Lf_exchange_literal_9
 	bl	kummer__fe_mul_small
 	/* kummer.py:66 is_identity: _, y, z, t = H(*M(U, self.surface.inverse_dual)) */
-	add	r0, sp, #252
-	add	r1, sp, #252
-	bl	kummer__fe_negate
 	add	r0, sp, #236
-	bl	kummer__fe_hadamard
+	bl	kummer__fe_hadamard_1_minus_1_minus_1_minus_1
 	/* kummer.py:67 is_identity: return y.is_zero() & z.is_zero() & t.is_zero() */
 	add	r0, sp, #252
-	add	r1, sp, #236
+	add	r1, sp, #252
 	bl	kummer__fe_canonical
 	add	r0, sp, #252
 	bl	kummer__bytes_is_zero_16
+	str	r0, [sp, #212]
+	add	r0, sp, #268
+	add	r1, sp, #268
+	bl	kummer__fe_canonical
+	add	r0, sp, #268
+	bl	kummer__bytes_is_zero_16
+	str	r0, [sp, #208]
+	ldr	r3, [sp, #212]
+	ldr	r4, [sp, #208]
+	bl	kummer__bit_and
 	str	r0, [sp, #212]
 	add	r0, sp, #284
 	add	r1, sp, #284
@@ -673,38 +691,20 @@ kummer__f_exchange:
 	ldr	r4, [sp, #208]
 	bl	kummer__bit_and
 	str	r0, [sp, #212]
-	add	r0, sp, #284
-	add	r1, sp, #268
+	/* exchange.py:44 encode: u, v, w = (resized(x.to_bytes(), ELEMENT) for x in wrap(H(*U))) */
+	add	r0, sp, #80
+	bl	kummer__fe_hadamard
+	add	sp, #80
+	bl	kummer__f_wrap
+	sub	sp, #80
+	add	r0, sp, #192
+	add	r1, sp, #80
 	bl	kummer__fe_canonical
 	add	r0, sp, #284
-	bl	kummer__bytes_is_zero_16
-	str	r0, [sp, #208]
-	ldr	r3, [sp, #212]
-	ldr	r4, [sp, #208]
-	bl	kummer__bit_and
-	str	r0, [sp, #212]
-	/* exchange.py:44 encode: u, v, w = (resized(x.to_bytes(), ELEMENT) for x in wrap(H(*U))) */
-	add	r0, sp, #112
-	add	r1, sp, #80
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #144
-	add	r1, sp, #0
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #96
-	bl	kummer__fe_hadamard
-	add	sp, #96
-	bl	kummer__f_wrap
-	sub	sp, #96
-	add	r0, sp, #192
 	add	r1, sp, #96
 	bl	kummer__fe_canonical
-	add	r0, sp, #284
-	add	r1, sp, #112
-	bl	kummer__fe_canonical
 	add	r0, sp, #176
-	add	r1, sp, #144
+	add	r1, sp, #128
 	bl	kummer__fe_canonical
 	/* exchange.py:45 encode: return u + v + w, ~(is_identity | u.is_zero()) */
 	add	r0, sp, #220
@@ -879,7 +879,7 @@ kummer_core_dh_public:
 	/* wipe the stack, from the top down */
 	add	sp, #92
 	mov	r2, sp
-	movs	r1, #111
+	movs	r1, #84
 	movs	r0, #0
 .Lentry_core_dh_public_loop_1:
 	push	{r0}
@@ -1083,7 +1083,7 @@ kummer_core_dh_shared:
 	/* wipe the stack, from the top down */
 	add	sp, #196
 	mov	r2, sp
-	movs	r1, #113
+	movs	r1, #86
 	movs	r0, #0
 .Lentry_core_dh_shared_loop_1:
 	push	{r0}
@@ -1102,174 +1102,66 @@ kummer_core_dh_shared:
 	.word	kummer__const_c24f24503e23
 	.size	kummer_core_dh_shared, . - kummer_core_dh_shared
 
-/* kummer__rt_copy_aligned_64
- * copies 64 aligned bytes from r1 to r0
- */
-	.section .text.kummer__rt_copy_aligned_64,"ax",%progbits
-	.balign	2
-	.global	kummer__rt_copy_aligned_64
-	.type	kummer__rt_copy_aligned_64, %function
-	.thumb_func
-kummer__rt_copy_aligned_64:
-	movs	r2, #4
-.Lrt_copy_aligned_64_loop_1:
-	ldm	r1!, {r3, r4, r5, r6}
-	stm	r0!, {r3, r4, r5, r6}
-	subs	r2, #1
-	bne	.Lrt_copy_aligned_64_loop_1
-	bx	lr
-	.size	kummer__rt_copy_aligned_64, . - kummer__rt_copy_aligned_64
-
-/* kummer__f_scalar_fold_64
- * scalar_fold_64, from scalars.py:76
+/* kummer__f_scalar_settle_36
+ * scalar_settle_36, from scalars.py:85
  * in: x at 0
- * out: Bytes[32] at 32
- * offsets are into the caller's argument area; elements < 2^127 + 2^112
- */
-	.section .text.kummer__f_scalar_fold_64,"ax",%progbits
-	.balign	2
-	.global	kummer__f_scalar_fold_64
-	.type	kummer__f_scalar_fold_64, %function
-	.thumb_func
-kummer__f_scalar_fold_64:
-	push	{lr}
-	/* scalars.py:152 scalar_fold_64: state = _horner(step, rest // BLOCK, x + bytes(BLOCK), factor) */
-	sub	sp, #88
-	add	r0, sp, #0
-	add	r1, sp, #92
-	bl	kummer__rt_copy_aligned_64
-	add	r0, sp, #64
-	ldr	r1, .Lf_scalar_fold_64_literal_0
-	ldm	r1!, {r2}
-	stm	r0!, {r2}
-	/* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-	movs	r0, #7
-.Lf_scalar_fold_64_loop_1:
-	str	r0, [sp, #80]
-	/* scalars.py:46 scalar_fold_64: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
-	add	r0, sp, #0
-	ldr	r1, .Lf_scalar_fold_64_literal_1
-	bl	kummer__scalar_horner_68_24_at_32
-	/* scalars.py:49 scalar_fold_64: return repeat(steps, state, step) */
-	ldr	r0, [sp, #80]
-	subs	r0, #1
-	bpl	.Lf_scalar_fold_64_loop_1
-	/* scalars.py:153 scalar_fold_64: low, overflow = state[rest : len(x)], state[len(x) :].bit(0) */
-	add	r0, sp, #140
-	add	r1, sp, #64
-	ldm	r1!, {r2}
-	stm	r0!, {r2}
-	add	r0, sp, #140
-	movs	r3, #0
-	bl	kummer__bytes_bit_at_4
-	str	r0, [sp, #84]
-	add	r0, sp, #124
-	add	r1, sp, #32
-	ldm	r1!, {r2, r3, r4, r5, r6, r7}
-	stm	r0!, {r2, r3, r4, r5, r6, r7}
-	ldm	r1!, {r2, r3}
-	stm	r0!, {r2, r3}
-	/* scalars.py:35 scalar_fold_64: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	add	r0, sp, #92
-	add	r1, sp, #124
-	ldr	r2, .Lf_scalar_fold_64_literal_2
-	bl	kummer__scalar_difference_32
-	str	r0, [sp, #80]
-	/* scalars.py:154 scalar_fold_64: return select(overflow, difference(low, constant(256**width - residue, width))[0], low) */
-	add	r0, sp, #48
-	add	r1, sp, #92
-	add	r2, sp, #124
-	ldr	r3, [sp, #84]
-	bl	kummer__bytes_select_32
-	/* scalars.py:119 scalar_fold_64: return self._routines[name](**args) */
-	add	sp, #48
-	bl	kummer__f_scalar_divide_32
-	/* scalars.py:76 scalar_fold_64: return self._call("scalar_fold", lambda x: self.reduce(self._fold(x)), x=wide) */
-	sub	sp, #48
-	add	r0, sp, #124
-	add	r1, sp, #48
-	ldm	r1!, {r2, r3, r4, r5, r6, r7}
-	stm	r0!, {r2, r3, r4, r5, r6, r7}
-	ldm	r1!, {r2, r3}
-	stm	r0!, {r2, r3}
-	add	sp, #88
-	pop	{pc}
-	.balignw	4, 0x46c0
-.Lf_scalar_fold_64_literal_0:
-	.word	kummer__const_df3f619804a9
-.Lf_scalar_fold_64_literal_1:
-	.word	kummer__const_9d4429d606e8
-.Lf_scalar_fold_64_literal_2:
-	.word	kummer__const_37ee66f71cc3
-	.size	kummer__f_scalar_fold_64, . - kummer__f_scalar_fold_64
-
-/* kummer__f_scalar_multiply_16_32
- * scalar_multiply_16_32, from scalars.py:83
- * in: a at 0, b at 16
  * out: Bytes[32] at 16
  * offsets are into the caller's argument area; elements < 2^127 + 2^112
  */
-	.section .text.kummer__f_scalar_multiply_16_32,"ax",%progbits
+	.section .text.kummer__f_scalar_settle_36,"ax",%progbits
 	.balign	2
-	.global	kummer__f_scalar_multiply_16_32
-	.type	kummer__f_scalar_multiply_16_32, %function
+	.global	kummer__f_scalar_settle_36
+	.type	kummer__f_scalar_settle_36, %function
 	.thumb_func
-kummer__f_scalar_multiply_16_32:
+kummer__f_scalar_settle_36:
 	push	{lr}
-	/* scalars.py:58 scalar_multiply_16_32: return _horner(step, len(a) // BLOCK, bytes(len(b)) + a, b) */
-	sub	sp, #116
-	add	r0, sp, #0
-	ldr	r1, .Lf_scalar_multiply_16_32_literal_0
+	/* scalars.py:168 scalar_settle_36: width, low = self._fold_width, folded[:-BLOCK] */
+	sub	sp, #56
+	add	r0, sp, #16
+	add	r1, sp, #60
 	ldm	r1!, {r2, r3, r4, r5, r6, r7}
 	stm	r0!, {r2, r3, r4, r5, r6, r7}
 	ldm	r1!, {r2, r3}
 	stm	r0!, {r2, r3}
-	add	r0, sp, #32
-	add	r1, sp, #120
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	/* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-	movs	r0, #3
-.Lf_scalar_multiply_16_32_loop_1:
-	str	r0, [sp, #112]
-	/* scalars.py:46 scalar_multiply_16_32: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	/* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
 	add	r0, sp, #0
-	add	r1, sp, #136
-	bl	kummer__scalar_horner_48_32_at_0
-	/* scalars.py:49 scalar_multiply_16_32: return repeat(steps, state, step) */
-	ldr	r0, [sp, #112]
-	subs	r0, #1
-	bpl	.Lf_scalar_multiply_16_32_loop_1
-	/* scalars.py:30 scalar_multiply_16_32: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
-	add	r0, sp, #48
-	add	r1, sp, #0
-	ldm	r1!, {r2, r3, r4, r5, r6, r7}
-	stm	r0!, {r2, r3, r4, r5, r6, r7}
-	ldm	r1!, {r2, r3, r4, r5, r6, r7}
-	stm	r0!, {r2, r3, r4, r5, r6, r7}
-	add	r0, sp, #96
-	ldr	r1, .Lf_scalar_multiply_16_32_literal_1
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	/* scalars.py:119 scalar_multiply_16_32: return self._routines[name](**args) */
-	add	sp, #48
-	bl	kummer__f_scalar_fold_64
-	/* scalars.py:83 scalar_multiply_16_32: return self._call("scalar_multiply", lambda a, b: self.reduce(product(a, b)), a=a, b=b) */
-	sub	sp, #48
-	add	r0, sp, #136
 	add	r1, sp, #80
+	ldm	r1!, {r2, r3, r4, r5}
+	stm	r0!, {r2, r3, r4, r5}
+	/* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
+	add	r0, sp, #0
+	movs	r3, #96
+	bl	kummer__bytes_bit_at_16
+	str	r0, [sp, #52]
+	/* scalars.py:46 scalar_settle_36: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	add	r0, sp, #76
+	add	r1, sp, #16
+	ldr	r2, .Lf_scalar_settle_36_literal_0
+	bl	kummer__scalar_difference_32
+	str	r0, [sp, #48]
+	/* scalars.py:172 scalar_settle_36: return self.reduce(select(overflow, difference(low, multiple)[0], low)) */
+	add	r0, sp, #16
+	add	r1, sp, #76
+	add	r2, sp, #16
+	ldr	r3, [sp, #52]
+	bl	kummer__bytes_select_32
+	/* scalars.py:129 scalar_settle_36: return self._routines[name](**args) */
+	add	sp, #16
+	bl	kummer__f_scalar_divide_32
+	/* scalars.py:85 scalar_settle_36: return self._call("scalar_settle", lambda x: self._settle(x), x=self._fold(x)) */
+	sub	sp, #16
+	add	r0, sp, #76
+	add	r1, sp, #16
 	ldm	r1!, {r2, r3, r4, r5, r6, r7}
 	stm	r0!, {r2, r3, r4, r5, r6, r7}
 	ldm	r1!, {r2, r3}
 	stm	r0!, {r2, r3}
-	add	sp, #116
+	add	sp, #56
 	pop	{pc}
 	.balignw	4, 0x46c0
-.Lf_scalar_multiply_16_32_literal_0:
-	.word	kummer__const_66687aadf862
-.Lf_scalar_multiply_16_32_literal_1:
-	.word	kummer__const_374708fff771
-	.size	kummer__f_scalar_multiply_16_32, . - kummer__f_scalar_multiply_16_32
+.Lf_scalar_settle_36_literal_0:
+	.word	kummer__const_37ee66f71cc3
+	.size	kummer__f_scalar_settle_36, . - kummer__f_scalar_settle_36
 
 /* kummer_core_key_scalar
  * entry_core_key_scalar, from signatures.py:49
@@ -1289,24 +1181,67 @@ kummer_core_key_scalar:
 	mov	r6, r10
 	mov	r7, r11
 	push	{r0, r1, r4, r5, r6, r7}
-	/* scalars.py:119 core_key_scalar: return self._routines[name](**args) */
-	sub	sp, #48
-	add	r0, sp, #0
+	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	sub	sp, #176
+	add	r0, sp, #128
 	ldr	r1, .Lentry_core_key_scalar_literal_0
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #16
-	ldr	r1, [sp, #52]
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	add	r0, sp, #96
+	ldr	r1, [sp, #180]
 	bl	kummer__rt_copy_32
-	bl	kummer__f_scalar_multiply_16_32
+	add	r0, sp, #128
+	add	r1, sp, #96
+	bl	kummer__scalar_horner_48_32_at_0
+	/* scalars.py:33 core_key_scalar: return x + bytes(length - len(x)) if len(x) < length else x[:length] */
+	add	r0, sp, #0
+	add	r1, sp, #128
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	/* scalars.py:40 core_key_scalar: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	add	r0, sp, #48
+	ldr	r1, .Lentry_core_key_scalar_literal_1
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2}
+	stm	r0!, {r2}
+	add	r0, sp, #76
+	add	r1, sp, #0
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	add	r0, sp, #112
+	ldr	r1, .Lentry_core_key_scalar_literal_2
+	ldm	r1!, {r2}
+	stm	r0!, {r2}
+	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	add	r0, sp, #48
+	ldr	r1, .Lentry_core_key_scalar_literal_3
+	bl	kummer__scalar_horner_68_24_at_32
+	/* scalars.py:164 core_key_scalar: return state[length - width :] */
+	add	r0, sp, #128
+	add	r1, sp, #80
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	/* scalars.py:129 core_key_scalar: return self._routines[name](**args) */
+	add	sp, #128
+	bl	kummer__f_scalar_settle_36
 	/* signatures.py:49 core_key_scalar: @formula */
-	ldr	r0, [sp, #48]
-	add	r1, sp, #16
+	sub	sp, #128
+	ldr	r0, [sp, #176]
+	add	r1, sp, #144
 	bl	kummer__rt_copy_32
 	/* wipe the stack, from the top down */
-	add	sp, #56
+	add	sp, #184
 	mov	r2, sp
-	movs	r1, #62
+	movs	r1, #47
 	movs	r0, #0
 .Lentry_core_key_scalar_loop_1:
 	push	{r0}
@@ -1316,7 +1251,13 @@ kummer_core_key_scalar:
 	bl	kummer__rt_leave
 	.balignw	4, 0x46c0
 .Lentry_core_key_scalar_literal_0:
-	.word	kummer__const_e6525ba6cc63
+	.word	kummer__const_b48ee4998ca9
+.Lentry_core_key_scalar_literal_1:
+	.word	kummer__const_3addfb141cd7
+.Lentry_core_key_scalar_literal_2:
+	.word	kummer__const_df3f619804a9
+.Lentry_core_key_scalar_literal_3:
+	.word	kummer__const_9d4429d606e8
 	.size	kummer_core_key_scalar, . - kummer_core_key_scalar
 
 /* kummer__rt_copy_64
@@ -1355,27 +1296,58 @@ kummer_core_nonce:
 	mov	r6, r10
 	mov	r7, r11
 	push	{r0, r1, r4, r5, r6, r7}
-	/* scalars.py:119 core_nonce: return self._routines[name](**args) */
-	sub	sp, #64
+	/* scalars.py:40 core_nonce: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
+	sub	sp, #132
 	add	r0, sp, #0
-	ldr	r1, [sp, #68]
+	ldr	r1, [sp, #136]
 	bl	kummer__rt_copy_64
-	bl	kummer__f_scalar_fold_64
-	/* signatures.py:53 core_nonce: @formula */
-	ldr	r0, [sp, #64]
+	add	r0, sp, #64
+	ldr	r1, .Lentry_core_nonce_literal_0
+	ldm	r1!, {r2}
+	stm	r0!, {r2}
+	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+	movs	r0, #7
+.Lentry_core_nonce_loop_1:
+	str	r0, [sp, #128]
+	/* scalars.py:58 core_nonce: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	add	r0, sp, #0
+	ldr	r1, .Lentry_core_nonce_literal_1
+	bl	kummer__scalar_horner_68_24_at_32
+	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldr	r0, [sp, #128]
+	subs	r0, #1
+	bpl	.Lentry_core_nonce_loop_1
+	/* scalars.py:164 core_nonce: return state[length - width :] */
+	add	r0, sp, #80
 	add	r1, sp, #32
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	/* scalars.py:129 core_nonce: return self._routines[name](**args) */
+	add	sp, #80
+	bl	kummer__f_scalar_settle_36
+	/* signatures.py:53 core_nonce: @formula */
+	sub	sp, #80
+	ldr	r0, [sp, #132]
+	add	r1, sp, #96
 	bl	kummer__rt_copy_32
 	/* wipe the stack, from the top down */
-	add	sp, #72
+	add	sp, #140
 	mov	r2, sp
-	movs	r1, #48
+	movs	r1, #45
 	movs	r0, #0
-.Lentry_core_nonce_loop_1:
+.Lentry_core_nonce_loop_2:
 	push	{r0}
 	subs	r1, #1
-	bne	.Lentry_core_nonce_loop_1
+	bne	.Lentry_core_nonce_loop_2
 	mov	sp, r2
 	bl	kummer__rt_leave
+	.balignw	4, 0x46c0
+.Lentry_core_nonce_literal_0:
+	.word	kummer__const_df3f619804a9
+.Lentry_core_nonce_literal_1:
+	.word	kummer__const_9d4429d606e8
 	.size	kummer_core_nonce, . - kummer_core_nonce
 
 /* kummer__f_chord
@@ -1413,23 +1385,20 @@ kummer__f_chord:
 	ldr	r3, .Lf_chord_literal_0
 	bl	kummer__fe_mul_small
 	/* jacobian.py:67 general_three: return H(*M(P, self.surface.inverse_theta)) */
-	add	r0, sp, #132
-	add	r1, sp, #132
-	bl	kummer__fe_negate
 	add	r0, sp, #116
-	bl	kummer__fe_hadamard
+	bl	kummer__fe_hadamard_1_minus_1_minus_1_minus_1
 	/* jacobian.py:35 general: first, *rest = (x if factor == 1 else factor * x for factor, x in zip(row, P) if factor) */
-	add	r0, sp, #132
-	add	r1, sp, #132
+	add	r0, sp, #116
+	add	r1, sp, #116
 	ldr	r2, .Lf_chord_literal_1
 	bl	kummer__fe_mul
 	/* jacobian.py:35 general_three: first, *rest = (x if factor == 1 else factor * x for factor, x in zip(row, P) if factor) */
 	add	r0, sp, #36
-	add	r1, sp, #116
+	add	r1, sp, #132
 	ldr	r2, .Lf_chord_literal_2
 	bl	kummer__fe_mul
 	add	r0, sp, #20
-	add	r1, sp, #164
+	add	r1, sp, #148
 	ldr	r2, .Lf_chord_literal_3
 	bl	kummer__fe_mul
 	/* jacobian.py:36 general_three: return sum(rest, first) */
@@ -1439,7 +1408,7 @@ kummer__f_chord:
 	bl	kummer__fe_add
 	/* jacobian.py:35 general_three: first, *rest = (x if factor == 1 else factor * x for factor, x in zip(row, P) if factor) */
 	add	r0, sp, #20
-	add	r1, sp, #148
+	add	r1, sp, #164
 	ldr	r2, .Lf_chord_literal_4
 	bl	kummer__fe_mul
 	/* jacobian.py:36 general_three: return sum(rest, first) */
@@ -1449,11 +1418,11 @@ kummer__f_chord:
 	bl	kummer__fe_add
 	/* jacobian.py:35 general_three: first, *rest = (x if factor == 1 else factor * x for factor, x in zip(row, P) if factor) */
 	add	r0, sp, #36
-	add	r1, sp, #116
+	add	r1, sp, #132
 	ldr	r2, .Lf_chord_literal_5
 	bl	kummer__fe_mul
 	add	r0, sp, #0
-	add	r1, sp, #164
+	add	r1, sp, #148
 	ldr	r2, .Lf_chord_literal_6
 	bl	kummer__fe_mul
 	/* jacobian.py:36 general_three: return sum(rest, first) */
@@ -1462,13 +1431,13 @@ kummer__f_chord:
 	add	r2, sp, #0
 	bl	kummer__fe_add
 	/* jacobian.py:35 general: first, *rest = (x if factor == 1 else factor * x for factor, x in zip(row, P) if factor) */
-	add	r0, sp, #164
-	add	r1, sp, #164
+	add	r0, sp, #148
+	add	r1, sp, #148
 	ldr	r2, .Lf_chord_literal_7
 	bl	kummer__fe_mul
 	/* jacobian.py:35 general_three: first, *rest = (x if factor == 1 else factor * x for factor, x in zip(row, P) if factor) */
 	add	r0, sp, #0
-	add	r1, sp, #148
+	add	r1, sp, #164
 	ldr	r2, .Lf_chord_literal_8
 	bl	kummer__fe_mul
 	/* jacobian.py:36 general_three: return sum(rest, first) */
@@ -1477,26 +1446,26 @@ kummer__f_chord:
 	add	r2, sp, #0
 	bl	kummer__fe_add
 	/* jacobian.py:35 general: first, *rest = (x if factor == 1 else factor * x for factor, x in zip(row, P) if factor) */
-	add	r0, sp, #148
-	add	r1, sp, #148
+	add	r0, sp, #164
+	add	r1, sp, #164
 	ldr	r2, .Lf_chord_literal_9
 	bl	kummer__fe_mul
 	add	r0, sp, #36
-	add	r1, sp, #116
+	add	r1, sp, #132
 	ldr	r2, .Lf_chord_literal_10
 	bl	kummer__fe_mul
 	/* jacobian.py:36 general: return sum(rest, first) */
-	add	r0, sp, #132
-	add	r1, sp, #132
+	add	r0, sp, #116
+	add	r1, sp, #116
 	add	r2, sp, #36
 	bl	kummer__fe_add
-	add	r0, sp, #164
-	add	r1, sp, #132
-	add	r2, sp, #164
+	add	r0, sp, #148
+	add	r1, sp, #116
+	add	r2, sp, #148
 	bl	kummer__fe_add
 	add	r0, sp, #164
-	add	r1, sp, #164
-	add	r2, sp, #148
+	add	r1, sp, #148
+	add	r2, sp, #164
 	bl	kummer__fe_add
 	/* jacobian.py:78 chord: dq, dr = q * x + y, r * x - z */
 	add	r0, sp, #148
@@ -1505,7 +1474,7 @@ kummer__f_chord:
 	bl	kummer__fe_mul
 	add	r0, sp, #36
 	add	r1, sp, #148
-	add	r2, sp, #116
+	add	r2, sp, #132
 	bl	kummer__fe_add
 	/* jacobian.py:82 chord: return x, dq, dr, F * x, (dr * s - dq * t) * x, dr * k - m * dq */
 	add	r0, sp, #148
@@ -1673,6 +1642,24 @@ kummer__rt_copy_aligned_128:
 	bne	.Lrt_copy_aligned_128_loop_1
 	bx	lr
 	.size	kummer__rt_copy_aligned_128, . - kummer__rt_copy_aligned_128
+
+/* kummer__rt_copy_aligned_64
+ * copies 64 aligned bytes from r1 to r0
+ */
+	.section .text.kummer__rt_copy_aligned_64,"ax",%progbits
+	.balign	2
+	.global	kummer__rt_copy_aligned_64
+	.type	kummer__rt_copy_aligned_64, %function
+	.thumb_func
+kummer__rt_copy_aligned_64:
+	movs	r2, #4
+.Lrt_copy_aligned_64_loop_1:
+	ldm	r1!, {r3, r4, r5, r6}
+	stm	r0!, {r3, r4, r5, r6}
+	subs	r2, #1
+	bne	.Lrt_copy_aligned_64_loop_1
+	bx	lr
+	.size	kummer__rt_copy_aligned_64, . - kummer__rt_copy_aligned_64
 
 /* kummer__f_descend
  * descend, from signatures.py:27
@@ -1948,113 +1935,98 @@ kummer__rt_copy_aligned_68:
 kummer__f_ladder_multiple:
 	push	{lr}
 	/* kummer.py:109 ladder_multiple: return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0] */
-	sub	sp, #324
-	add	r0, sp, #208
+	sub	sp, #228
+	add	r0, sp, #80
 	ldr	r1, .Lf_ladder_multiple_literal_0
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #192
+	add	r0, sp, #96
 	ldr	r1, .Lf_ladder_multiple_literal_1
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #240
+	add	r0, sp, #112
 	ldr	r1, .Lf_ladder_multiple_literal_2
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #112
+	add	r0, sp, #128
 	ldr	r1, .Lf_ladder_multiple_literal_3
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #256
+	add	r0, sp, #144
 	ldr	r1, .Lf_ladder_multiple_literal_4
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #272
+	add	r0, sp, #160
 	ldr	r1, .Lf_ladder_multiple_literal_5
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #288
+	add	r0, sp, #176
 	ldr	r1, .Lf_ladder_multiple_literal_6
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #304
+	add	r0, sp, #192
 	ldr	r1, .Lf_ladder_multiple_literal_7
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #224
+	add	r0, sp, #0
 	ldr	r1, .Lf_ladder_multiple_literal_8
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
-	add	r0, sp, #128
+	add	r0, sp, #16
 	ldr	r1, .Lf_ladder_multiple_literal_9
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #144
+	add	r0, sp, #32
 	ldr	r1, .Lf_ladder_multiple_literal_10
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #160
+	add	r0, sp, #48
 	ldr	r1, .Lf_ladder_multiple_literal_11
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
 	movs	r0, #249
 .Lf_ladder_multiple_loop_1:
-	str	r0, [sp, #320]
+	str	r0, [sp, #224]
 #if defined(KUMMER_HOOK)
 	bl	kummer__rt_hook
 #endif
-	add	r0, sp, #376
-	ldr	r3, [sp, #320]
+	add	r0, sp, #280
+	ldr	r3, [sp, #224]
 	bl	kummer__bytes_bit_at_32
-	str	r0, [sp, #176]
-	add	sp, #112
+	str	r0, [sp, #64]
 	bl	kummer__f_ladder_step
-	sub	sp, #112
-	ldr	r0, [sp, #320]
+	ldr	r0, [sp, #224]
 	subs	r0, #1
 	bpl	.Lf_ladder_multiple_loop_1
 	/* signatures.py:38 ladder_multiple: return self.descend(constant_point(self.curve.jacobian_generator), rung) */
-	add	r0, sp, #0
+	add	r0, sp, #16
 	ldr	r1, .Lf_ladder_multiple_literal_12
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #16
+	add	r0, sp, #32
 	ldr	r1, .Lf_ladder_multiple_literal_13
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #32
+	add	r0, sp, #48
 	ldr	r1, .Lf_ladder_multiple_literal_14
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #48
+	add	r0, sp, #64
 	ldr	r1, .Lf_ladder_multiple_literal_15
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #64
-	add	r1, sp, #208
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #80
-	add	r1, sp, #192
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #96
-	add	r1, sp, #240
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #128
-	add	r1, sp, #256
-	bl	kummer__rt_copy_aligned_64
-	add	r0, sp, #192
-	add	r1, sp, #224
+	add	r0, sp, #208
+	add	r1, sp, #0
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
+	add	sp, #16
 	bl	kummer__f_descend
 	/* signatures.py:33 ladder_multiple: @formula */
-	add	r0, sp, #328
-	add	r1, sp, #128
+	sub	sp, #16
+	add	r0, sp, #232
+	add	r1, sp, #144
 	bl	kummer__rt_copy_aligned_68
-	add	sp, #324
+	add	sp, #228
 	pop	{pc}
 	.balignw	4, 0x46c0
 .Lf_ladder_multiple_literal_0:
@@ -2213,7 +2185,7 @@ kummer_core_base:
 	/* wipe the stack, from the top down */
 	add	sp, #96
 	mov	r2, sp
-	movs	r1, #158
+	movs	r1, #130
 	movs	r0, #0
 .Lentry_core_base_loop_1:
 	push	{r0}
@@ -2241,59 +2213,120 @@ kummer_core_response:
 	mov	r6, r10
 	mov	r7, r11
 	push	{r0, r1, r2, r3, r4, r5, r6, r7}
-	/* scalars.py:119 core_response: return self._routines[name](**args) */
-	sub	sp, #104
-	add	r0, sp, #48
-	ldr	r1, [sp, #112]
+	/* scalars.py:70 core_response: return resized(_horner(step, len(a) // BLOCK, bytes(length - len(a)) + a, b), len(a) + len(b)) */
+	sub	sp, #136
+	add	r0, sp, #80
+	ldr	r1, .Lentry_core_response_literal_0
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3}
+	stm	r0!, {r2, r3}
+	add	r0, sp, #112
+	ldr	r1, [sp, #144]
 	bl	kummer__rt_copy_16
-	add	r0, sp, #64
-	ldr	r1, [sp, #116]
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	add	r0, sp, #48
+	ldr	r1, [sp, #148]
 	bl	kummer__rt_copy_32
-	add	sp, #48
-	bl	kummer__f_scalar_multiply_16_32
-	/* scalars.py:35 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	sub	sp, #48
-	add	r0, sp, #32
-	ldr	r1, [sp, #108]
-	bl	kummer__rt_copy_32
+	movs	r0, #3
+.Lentry_core_response_loop_1:
+	str	r0, [sp, #128]
+	/* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	add	r0, sp, #80
+	add	r1, sp, #48
+	bl	kummer__scalar_horner_48_32_at_0
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldr	r0, [sp, #128]
+	subs	r0, #1
+	bpl	.Lentry_core_response_loop_1
+	/* scalars.py:40 core_response: padded: Bytes = primitive(Join(lengths), parts, byte_string(sum(lengths)))[0] */
 	add	r0, sp, #0
+	ldr	r1, .Lentry_core_response_literal_1
+	ldm	r1!, {r2, r3, r4, r5}
+	stm	r0!, {r2, r3, r4, r5}
+	add	r0, sp, #16
+	add	r1, sp, #80
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	add	r0, sp, #64
+	ldr	r1, .Lentry_core_response_literal_2
+	ldm	r1!, {r2}
+	stm	r0!, {r2}
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	movs	r0, #3
+.Lentry_core_response_loop_2:
+	str	r0, [sp, #128]
+	/* scalars.py:58 core_response: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
+	add	r0, sp, #0
+	ldr	r1, .Lentry_core_response_literal_3
+	bl	kummer__scalar_horner_68_24_at_32
+	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
+	ldr	r0, [sp, #128]
+	subs	r0, #1
+	bpl	.Lentry_core_response_loop_2
+	/* scalars.py:164 core_response: return state[length - width :] */
+	add	r0, sp, #80
 	add	r1, sp, #32
-	add	r2, sp, #64
-	bl	kummer__scalar_difference_32
-	str	r0, [sp, #100]
+	ldm	r1!, {r2, r3, r4, r5, r6, r7}
+	stm	r0!, {r2, r3, r4, r5, r6, r7}
+	ldm	r1!, {r2, r3, r4}
+	stm	r0!, {r2, r3, r4}
+	/* scalars.py:129 core_response: return self._routines[name](**args) */
+	add	sp, #80
+	bl	kummer__f_scalar_settle_36
+	/* scalars.py:46 core_response: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	sub	sp, #80
 	add	r0, sp, #64
+	ldr	r1, [sp, #140]
+	bl	kummer__rt_copy_32
+	add	r0, sp, #32
 	add	r1, sp, #64
-	ldr	r2, .Lentry_core_response_literal_0
+	add	r2, sp, #96
 	bl	kummer__scalar_difference_32
-	str	r0, [sp, #96]
-	add	r0, sp, #64
-	add	r1, sp, #32
-	add	r2, sp, #64
+	str	r0, [sp, #132]
+	add	r0, sp, #96
+	add	r1, sp, #96
+	ldr	r2, .Lentry_core_response_literal_4
 	bl	kummer__scalar_difference_32
-	str	r0, [sp, #96]
-	/* scalars.py:90 core_response: return resized(select(negative, lifted, direct), self.length) */
-	add	r0, sp, #64
+	str	r0, [sp, #128]
+	add	r0, sp, #96
 	add	r1, sp, #64
-	add	r2, sp, #0
-	ldr	r3, [sp, #100]
+	add	r2, sp, #96
+	bl	kummer__scalar_difference_32
+	str	r0, [sp, #128]
+	/* scalars.py:100 core_response: return resized(select(negative, lifted, direct), self.length) */
+	add	r0, sp, #96
+	add	r1, sp, #96
+	add	r2, sp, #32
+	ldr	r3, [sp, #132]
 	bl	kummer__bytes_select_32
 	/* signatures.py:62 core_response: @formula */
-	ldr	r0, [sp, #104]
-	add	r1, sp, #64
+	ldr	r0, [sp, #136]
+	add	r1, sp, #96
 	bl	kummer__rt_copy_32
 	/* wipe the stack, from the top down */
-	add	sp, #120
+	add	sp, #152
 	mov	r2, sp
-	movs	r1, #66
+	movs	r1, #48
 	movs	r0, #0
-.Lentry_core_response_loop_1:
+.Lentry_core_response_loop_3:
 	push	{r0}
 	subs	r1, #1
-	bne	.Lentry_core_response_loop_1
+	bne	.Lentry_core_response_loop_3
 	mov	sp, r2
 	bl	kummer__rt_leave
 	.balignw	4, 0x46c0
 .Lentry_core_response_literal_0:
+	.word	kummer__const_66687aadf862
+.Lentry_core_response_literal_1:
+	.word	kummer__const_374708fff771
+.Lentry_core_response_literal_2:
+	.word	kummer__const_df3f619804a9
+.Lentry_core_response_literal_3:
+	.word	kummer__const_9d4429d606e8
+.Lentry_core_response_literal_4:
 	.word	kummer__const_f2c85ed4c36d
 	.size	kummer_core_response, . - kummer_core_response
 
@@ -2337,8 +2370,9 @@ kummer__f_root_and_inverse:
 	bl	kummer__bit_xor
 	str	r0, [sp, #32]
 	add	r0, sp, #72
-	add	r1, sp, #16
-	bl	kummer__fe_negate
+	ldr	r1, .Lf_root_and_inverse_literal_0
+	add	r2, sp, #16
+	bl	kummer__fe_subtract
 	add	r0, sp, #72
 	add	r1, sp, #72
 	add	r2, sp, #16
@@ -2360,7 +2394,7 @@ kummer__f_root_and_inverse:
 	bl	kummer__fe_mul
 	add	r0, sp, #72
 	add	r1, sp, #72
-	ldr	r2, .Lf_root_and_inverse_literal_0
+	ldr	r2, .Lf_root_and_inverse_literal_1
 	bl	kummer__fe_add
 	add	r0, sp, #72
 	add	r1, sp, #72
@@ -2376,6 +2410,8 @@ kummer__f_root_and_inverse:
 	pop	{pc}
 	.balignw	4, 0x46c0
 .Lf_root_and_inverse_literal_0:
+	.word	kummer__const_374708fff771
+.Lf_root_and_inverse_literal_1:
 	.word	kummer__const_8b7b093303e2
 	.size	kummer__f_root_and_inverse, . - kummer__f_root_and_inverse
 
@@ -2398,443 +2434,443 @@ kummer_core_commitment:
 	mov	r7, r11
 	push	{r0, r1, r2, r3, r4, r5, r6, r7}
 	/* signatures.py:43 core_commitment: return self.ladder_multiple(k) */
-	sub	sp, #488
-	add	r0, sp, #368
-	ldr	r1, [sp, #500]
+	sub	sp, #376
+	add	r0, sp, #256
+	ldr	r1, [sp, #388]
 	bl	kummer__rt_copy_32
-	add	sp, #320
+	add	sp, #208
 	bl	kummer__f_ladder_multiple
-	sub	sp, #320
-	add	r0, sp, #400
-	add	r1, sp, #320
+	sub	sp, #208
+	add	r0, sp, #288
+	add	r1, sp, #208
 	bl	kummer__rt_copy_aligned_64
-	add	r0, sp, #484
-	add	r1, sp, #384
+	add	r0, sp, #372
+	add	r1, sp, #272
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
-	/* scalars.py:35 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
-	add	r0, sp, #368
-	ldr	r1, [sp, #500]
+	/* scalars.py:46 core_commitment: wrapped, borrow = primitive(Difference(len(a)), (a, b), a.value.kind, BIT) */
+	add	r0, sp, #256
+	ldr	r1, [sp, #388]
 	bl	kummer__rt_copy_32
-	add	r0, sp, #368
-	add	r1, sp, #368
+	add	r0, sp, #256
+	add	r1, sp, #256
 	ldr	r2, .Lentry_core_commitment_literal_0
 	bl	kummer__scalar_difference_32
-	str	r0, [sp, #480]
+	str	r0, [sp, #368]
 	/* compression.py:53 decompress: q, r = (half.clear_bits(SPARE_BIT).to_fe() for half in (first, second)) */
-	add	r0, sp, #352
-	ldr	r1, [sp, #544]
+	add	r0, sp, #240
+	ldr	r1, [sp, #432]
 	bl	kummer__rt_copy_16
-	add	r0, sp, #384
-	add	r1, sp, #352
+	add	r0, sp, #272
+	add	r1, sp, #240
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #384
+	add	r0, sp, #272
 	movs	r3, #0
 	bl	kummer__bytes_with_bit_16_at_127
-	add	r0, sp, #384
-	add	r1, sp, #384
-	bl	kummer__fe_from_bytes_16
-	add	r0, sp, #336
-	ldr	r1, [sp, #544]
-	adds	r1, #16
-	bl	kummer__rt_copy_16
-	add	r0, sp, #368
-	add	r1, sp, #336
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #368
-	movs	r3, #0
-	bl	kummer__bytes_with_bit_16_at_127
-	add	r0, sp, #368
-	add	r1, sp, #368
-	bl	kummer__fe_from_bytes_16
-	/* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
-	add	r0, sp, #352
-	movs	r3, #0
-	bl	kummer__bytes_bit_at_16
-	str	r0, [sp, #468]
-	/* compression.py:56 decompress: P, failed = self.lift(q, r, first.bit(SPARE_BIT), second.bit(SPARE_BIT)) */
-	add	r0, sp, #352
-	movs	r3, #127
-	bl	kummer__bytes_bit_at_16
-	str	r0, [sp, #240]
-	/* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
-	add	r0, sp, #336
-	movs	r3, #0
-	bl	kummer__bytes_bit_at_16
-	str	r0, [sp, #476]
-	/* compression.py:56 decompress: P, failed = self.lift(q, r, first.bit(SPARE_BIT), second.bit(SPARE_BIT)) */
-	add	r0, sp, #336
-	movs	r3, #127
-	bl	kummer__bytes_bit_at_16
-	str	r0, [sp, #472]
-	/* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
-	add	r0, sp, #352
-	add	r1, sp, #384
-	bl	kummer__fe_canonical
-	add	r0, sp, #352
-	movs	r3, #0
-	bl	kummer__bytes_bit_at_16
-	str	r0, [sp, #464]
-	ldr	r3, [sp, #464]
-	ldr	r4, [sp, #468]
-	bl	kummer__bit_xor
-	str	r0, [sp, #468]
-	add	r0, sp, #352
-	add	r1, sp, #368
-	bl	kummer__fe_canonical
-	add	r0, sp, #352
-	movs	r3, #0
-	bl	kummer__bytes_bit_at_16
-	str	r0, [sp, #464]
-	ldr	r3, [sp, #464]
-	ldr	r4, [sp, #476]
-	bl	kummer__bit_xor
-	str	r0, [sp, #464]
-	ldr	r3, [sp, #468]
-	ldr	r4, [sp, #464]
-	bl	kummer__bit_or
-	str	r0, [sp, #468]
-	/* jacobian.py:24 lift: k2 = f[4] - q */
-	add	r0, sp, #352
-	ldr	r1, .Lentry_core_commitment_literal_1
-	add	r2, sp, #384
-	bl	kummer__fe_subtract
-	/* jacobian.py:25 lift: k1 = f[3] - r - q * k2 */
-	add	r0, sp, #336
-	ldr	r1, .Lentry_core_commitment_literal_2
-	add	r2, sp, #368
-	bl	kummer__fe_subtract
-	/* compression.py:45 lift: qa, qb = q * q - 4 * r, 2 * (q * r1 + 2 * (r * k0)) # qa s^4 + qb s^2 + r1^2 = 0 */
-	add	r0, sp, #320
-	add	r1, sp, #384
-	bl	kummer__fe_square
-	add	r0, sp, #304
-	add	r1, sp, #368
-	movs	r3, #4
-	bl	kummer__fe_mul_small
-	add	r0, sp, #224
-	add	r1, sp, #320
-	add	r2, sp, #304
-	bl	kummer__fe_subtract
-	/* jacobian.py:48 project: x0, x1, x2, x3 = (rww * (m * z - r) * (s * z + q) - ttz for m, s in rows) */
-	add	r0, sp, #320
-	ldr	r1, .Lentry_core_commitment_literal_3
-	add	r2, sp, #368
-	bl	kummer__fe_subtract
-	add	r0, sp, #320
-	add	r1, sp, #368
-	add	r2, sp, #320
-	bl	kummer__fe_mul
-	add	r0, sp, #304
-	add	r1, sp, #384
-	ldr	r2, .Lentry_core_commitment_literal_4
-	bl	kummer__fe_add
-	add	r0, sp, #320
-	add	r1, sp, #320
-	add	r2, sp, #304
-	bl	kummer__fe_mul
-	add	r0, sp, #304
-	ldr	r1, .Lentry_core_commitment_literal_5
-	add	r2, sp, #368
-	bl	kummer__fe_subtract
-	add	r0, sp, #304
-	add	r1, sp, #368
-	add	r2, sp, #304
-	bl	kummer__fe_mul
-	add	r0, sp, #288
-	add	r1, sp, #384
-	ldr	r2, .Lentry_core_commitment_literal_6
-	bl	kummer__fe_add
-	add	r0, sp, #304
-	add	r1, sp, #304
-	add	r2, sp, #288
-	bl	kummer__fe_mul
-	add	r0, sp, #288
-	ldr	r1, .Lentry_core_commitment_literal_7
-	add	r2, sp, #368
-	bl	kummer__fe_subtract
-	add	r0, sp, #288
-	add	r1, sp, #368
-	add	r2, sp, #288
-	bl	kummer__fe_mul
-	add	r0, sp, #272
-	add	r1, sp, #384
-	ldr	r2, .Lentry_core_commitment_literal_8
-	bl	kummer__fe_add
-	add	r0, sp, #288
-	add	r1, sp, #288
-	add	r2, sp, #272
-	bl	kummer__fe_mul
-	add	r0, sp, #272
-	ldr	r1, .Lentry_core_commitment_literal_9
-	add	r2, sp, #368
-	bl	kummer__fe_subtract
-	add	r0, sp, #272
-	add	r1, sp, #368
-	add	r2, sp, #272
-	bl	kummer__fe_mul
-	add	r0, sp, #256
-	add	r1, sp, #384
-	ldr	r2, .Lentry_core_commitment_literal_10
-	bl	kummer__fe_add
 	add	r0, sp, #272
 	add	r1, sp, #272
-	add	r2, sp, #256
-	bl	kummer__fe_mul
-	/* jacobian.py:25 lift: k1 = f[3] - r - q * k2 */
+	bl	kummer__fe_from_bytes_16
+	add	r0, sp, #224
+	ldr	r1, [sp, #432]
+	adds	r1, #16
+	bl	kummer__rt_copy_16
 	add	r0, sp, #256
-	add	r1, sp, #384
-	add	r2, sp, #352
-	bl	kummer__fe_mul
-	/* jacobian.py:26 lift: return k2, k1, f[2] - q * k1 - r * k2 */
-	add	r0, sp, #208
-	add	r1, sp, #368
-	add	r2, sp, #352
-	bl	kummer__fe_mul
-	/* jacobian.py:25 lift: k1 = f[3] - r - q * k2 */
-	add	r0, sp, #336
-	add	r1, sp, #336
-	add	r2, sp, #256
-	bl	kummer__fe_subtract
-	/* compression.py:47 lift: s, over_s, no_s = self.root_and_inverse(w - qb, 2 * qa, s_bit) */
-	add	r0, sp, #352
 	add	r1, sp, #224
-	add	r2, sp, #224
-	bl	kummer__fe_add
-	/* jacobian.py:26 lift: return k2, k1, f[2] - q * k1 - r * k2 */
+	ldm	r1!, {r2, r3, r4, r5}
+	stm	r0!, {r2, r3, r4, r5}
 	add	r0, sp, #256
-	add	r1, sp, #384
-	add	r2, sp, #336
-	bl	kummer__fe_mul
-	/* compression.py:44 lift: r1 = self.curve.f[1] - q * k0 - r * k1 # f modulo u is r1 X - r k0 */
-	add	r0, sp, #336
-	add	r1, sp, #368
-	add	r2, sp, #336
-	bl	kummer__fe_mul
-	/* jacobian.py:26 lift: return k2, k1, f[2] - q * k1 - r * k2 */
-	add	r0, sp, #256
-	ldr	r1, .Lentry_core_commitment_literal_11
-	add	r2, sp, #256
-	bl	kummer__fe_subtract
+	movs	r3, #0
+	bl	kummer__bytes_with_bit_16_at_127
 	add	r0, sp, #256
 	add	r1, sp, #256
-	add	r2, sp, #208
-	bl	kummer__fe_subtract
-	/* compression.py:44 lift: r1 = self.curve.f[1] - q * k0 - r * k1 # f modulo u is r1 X - r k0 */
-	add	r0, sp, #208
-	add	r1, sp, #384
-	add	r2, sp, #256
-	bl	kummer__fe_mul
-	/* compression.py:45 lift: qa, qb = q * q - 4 * r, 2 * (q * r1 + 2 * (r * k0)) # qa s^4 + qb s^2 + r1^2 = 0 */
-	add	r0, sp, #256
-	add	r1, sp, #368
-	add	r2, sp, #256
-	bl	kummer__fe_mul
-	/* compression.py:44 lift: r1 = self.curve.f[1] - q * k0 - r * k1 # f modulo u is r1 X - r k0 */
-	add	r0, sp, #208
-	ldr	r1, .Lentry_core_commitment_literal_12
-	add	r2, sp, #208
-	bl	kummer__fe_subtract
-	/* compression.py:45 lift: qa, qb = q * q - 4 * r, 2 * (q * r1 + 2 * (r * k0)) # qa s^4 + qb s^2 + r1^2 = 0 */
-	add	r0, sp, #256
+	bl	kummer__fe_from_bytes_16
+	/* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
+	add	r0, sp, #240
+	movs	r3, #0
+	bl	kummer__bytes_bit_at_16
+	str	r0, [sp, #356]
+	/* compression.py:56 decompress: P, failed = self.lift(q, r, first.bit(SPARE_BIT), second.bit(SPARE_BIT)) */
+	add	r0, sp, #240
+	movs	r3, #127
+	bl	kummer__bytes_bit_at_16
+	str	r0, [sp, #128]
+	/* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
+	add	r0, sp, #224
+	movs	r3, #0
+	bl	kummer__bytes_bit_at_16
+	str	r0, [sp, #364]
+	/* compression.py:56 decompress: P, failed = self.lift(q, r, first.bit(SPARE_BIT), second.bit(SPARE_BIT)) */
+	add	r0, sp, #224
+	movs	r3, #127
+	bl	kummer__bytes_bit_at_16
+	str	r0, [sp, #360]
+	/* compression.py:55 decompress: unreduced = (q.low_bit() ^ first.bit(0)) | (r.low_bit() ^ second.bit(0)) */
+	add	r0, sp, #240
+	add	r1, sp, #272
+	bl	kummer__fe_canonical
+	add	r0, sp, #240
+	movs	r3, #0
+	bl	kummer__bytes_bit_at_16
+	str	r0, [sp, #352]
+	ldr	r3, [sp, #352]
+	ldr	r4, [sp, #356]
+	bl	kummer__bit_xor
+	str	r0, [sp, #356]
+	add	r0, sp, #240
 	add	r1, sp, #256
+	bl	kummer__fe_canonical
+	add	r0, sp, #240
+	movs	r3, #0
+	bl	kummer__bytes_bit_at_16
+	str	r0, [sp, #352]
+	ldr	r3, [sp, #352]
+	ldr	r4, [sp, #364]
+	bl	kummer__bit_xor
+	str	r0, [sp, #352]
+	ldr	r3, [sp, #356]
+	ldr	r4, [sp, #352]
+	bl	kummer__bit_or
+	str	r0, [sp, #356]
+	/* jacobian.py:24 lift: k2 = f[4] - q */
+	add	r0, sp, #240
+	ldr	r1, .Lentry_core_commitment_literal_1
+	add	r2, sp, #272
+	bl	kummer__fe_subtract
+	/* jacobian.py:25 lift: k1 = f[3] - r - q * k2 */
+	add	r0, sp, #224
+	ldr	r1, .Lentry_core_commitment_literal_2
 	add	r2, sp, #256
-	bl	kummer__fe_add
-	/* compression.py:44 lift: r1 = self.curve.f[1] - q * k0 - r * k1 # f modulo u is r1 X - r k0 */
-	add	r0, sp, #336
-	add	r1, sp, #208
-	add	r2, sp, #336
 	bl	kummer__fe_subtract
 	/* compression.py:45 lift: qa, qb = q * q - 4 * r, 2 * (q * r1 + 2 * (r * k0)) # qa s^4 + qb s^2 + r1^2 = 0 */
 	add	r0, sp, #208
-	add	r1, sp, #384
-	add	r2, sp, #336
-	bl	kummer__fe_mul
-	add	r0, sp, #256
-	add	r1, sp, #208
-	add	r2, sp, #256
-	bl	kummer__fe_add
-	add	r0, sp, #256
-	add	r1, sp, #256
-	add	r2, sp, #256
-	bl	kummer__fe_add
-	/* compression.py:46 lift: w, _, no_w = self.root_and_inverse(qb * qb - 4 * (qa * (r1 * r1)), Fe.of(1), w_bit) */
-	add	r0, sp, #208
-	add	r1, sp, #336
+	add	r1, sp, #272
 	bl	kummer__fe_square
-	add	r0, sp, #224
-	add	r1, sp, #224
-	add	r2, sp, #208
-	bl	kummer__fe_mul
-	add	r0, sp, #224
-	add	r1, sp, #224
+	add	r0, sp, #192
+	add	r1, sp, #256
 	movs	r3, #4
 	bl	kummer__fe_mul_small
+	add	r0, sp, #112
+	add	r1, sp, #208
+	add	r2, sp, #192
+	bl	kummer__fe_subtract
+	/* jacobian.py:48 project: x0, x1, x2, x3 = (rww * (m * z - r) * (s * z + q) - ttz for m, s in rows) */
+	add	r0, sp, #208
+	ldr	r1, .Lentry_core_commitment_literal_3
+	add	r2, sp, #256
+	bl	kummer__fe_subtract
 	add	r0, sp, #208
 	add	r1, sp, #256
-	bl	kummer__fe_square
+	add	r2, sp, #208
+	bl	kummer__fe_mul
+	add	r0, sp, #192
+	add	r1, sp, #272
+	ldr	r2, .Lentry_core_commitment_literal_4
+	bl	kummer__fe_add
 	add	r0, sp, #208
 	add	r1, sp, #208
+	add	r2, sp, #192
+	bl	kummer__fe_mul
+	add	r0, sp, #192
+	ldr	r1, .Lentry_core_commitment_literal_5
+	add	r2, sp, #256
+	bl	kummer__fe_subtract
+	add	r0, sp, #192
+	add	r1, sp, #256
+	add	r2, sp, #192
+	bl	kummer__fe_mul
+	add	r0, sp, #176
+	add	r1, sp, #272
+	ldr	r2, .Lentry_core_commitment_literal_6
+	bl	kummer__fe_add
+	add	r0, sp, #192
+	add	r1, sp, #192
+	add	r2, sp, #176
+	bl	kummer__fe_mul
+	add	r0, sp, #176
+	ldr	r1, .Lentry_core_commitment_literal_7
+	add	r2, sp, #256
+	bl	kummer__fe_subtract
+	add	r0, sp, #176
+	add	r1, sp, #256
+	add	r2, sp, #176
+	bl	kummer__fe_mul
+	add	r0, sp, #160
+	add	r1, sp, #272
+	ldr	r2, .Lentry_core_commitment_literal_8
+	bl	kummer__fe_add
+	add	r0, sp, #176
+	add	r1, sp, #176
+	add	r2, sp, #160
+	bl	kummer__fe_mul
+	add	r0, sp, #160
+	ldr	r1, .Lentry_core_commitment_literal_9
+	add	r2, sp, #256
+	bl	kummer__fe_subtract
+	add	r0, sp, #160
+	add	r1, sp, #256
+	add	r2, sp, #160
+	bl	kummer__fe_mul
+	add	r0, sp, #144
+	add	r1, sp, #272
+	ldr	r2, .Lentry_core_commitment_literal_10
+	bl	kummer__fe_add
+	add	r0, sp, #160
+	add	r1, sp, #160
+	add	r2, sp, #144
+	bl	kummer__fe_mul
+	/* jacobian.py:25 lift: k1 = f[3] - r - q * k2 */
+	add	r0, sp, #144
+	add	r1, sp, #272
+	add	r2, sp, #240
+	bl	kummer__fe_mul
+	/* jacobian.py:26 lift: return k2, k1, f[2] - q * k1 - r * k2 */
+	add	r0, sp, #96
+	add	r1, sp, #256
+	add	r2, sp, #240
+	bl	kummer__fe_mul
+	/* jacobian.py:25 lift: k1 = f[3] - r - q * k2 */
+	add	r0, sp, #224
+	add	r1, sp, #224
+	add	r2, sp, #144
+	bl	kummer__fe_subtract
+	/* compression.py:47 lift: s, over_s, no_s = self.root_and_inverse(w - qb, 2 * qa, s_bit) */
+	add	r0, sp, #240
+	add	r1, sp, #112
+	add	r2, sp, #112
+	bl	kummer__fe_add
+	/* jacobian.py:26 lift: return k2, k1, f[2] - q * k1 - r * k2 */
+	add	r0, sp, #144
+	add	r1, sp, #272
+	add	r2, sp, #224
+	bl	kummer__fe_mul
+	/* compression.py:44 lift: r1 = self.curve.f[1] - q * k0 - r * k1 # f modulo u is r1 X - r k0 */
+	add	r0, sp, #224
+	add	r1, sp, #256
+	add	r2, sp, #224
+	bl	kummer__fe_mul
+	/* jacobian.py:26 lift: return k2, k1, f[2] - q * k1 - r * k2 */
+	add	r0, sp, #144
+	ldr	r1, .Lentry_core_commitment_literal_11
+	add	r2, sp, #144
+	bl	kummer__fe_subtract
+	add	r0, sp, #144
+	add	r1, sp, #144
+	add	r2, sp, #96
+	bl	kummer__fe_subtract
+	/* compression.py:44 lift: r1 = self.curve.f[1] - q * k0 - r * k1 # f modulo u is r1 X - r k0 */
+	add	r0, sp, #96
+	add	r1, sp, #272
+	add	r2, sp, #144
+	bl	kummer__fe_mul
+	/* compression.py:45 lift: qa, qb = q * q - 4 * r, 2 * (q * r1 + 2 * (r * k0)) # qa s^4 + qb s^2 + r1^2 = 0 */
+	add	r0, sp, #144
+	add	r1, sp, #256
+	add	r2, sp, #144
+	bl	kummer__fe_mul
+	/* compression.py:44 lift: r1 = self.curve.f[1] - q * k0 - r * k1 # f modulo u is r1 X - r k0 */
+	add	r0, sp, #96
+	ldr	r1, .Lentry_core_commitment_literal_12
+	add	r2, sp, #96
+	bl	kummer__fe_subtract
+	/* compression.py:45 lift: qa, qb = q * q - 4 * r, 2 * (q * r1 + 2 * (r * k0)) # qa s^4 + qb s^2 + r1^2 = 0 */
+	add	r0, sp, #144
+	add	r1, sp, #144
+	add	r2, sp, #144
+	bl	kummer__fe_add
+	/* compression.py:44 lift: r1 = self.curve.f[1] - q * k0 - r * k1 # f modulo u is r1 X - r k0 */
+	add	r0, sp, #224
+	add	r1, sp, #96
 	add	r2, sp, #224
 	bl	kummer__fe_subtract
-	add	r0, sp, #224
+	/* compression.py:45 lift: qa, qb = q * q - 4 * r, 2 * (q * r1 + 2 * (r * k0)) # qa s^4 + qb s^2 + r1^2 = 0 */
+	add	r0, sp, #96
+	add	r1, sp, #272
+	add	r2, sp, #224
+	bl	kummer__fe_mul
+	add	r0, sp, #144
+	add	r1, sp, #96
+	add	r2, sp, #144
+	bl	kummer__fe_add
+	add	r0, sp, #144
+	add	r1, sp, #144
+	add	r2, sp, #144
+	bl	kummer__fe_add
+	/* compression.py:46 lift: w, _, no_w = self.root_and_inverse(qb * qb - 4 * (qa * (r1 * r1)), Fe.of(1), w_bit) */
+	add	r0, sp, #96
+	add	r1, sp, #224
+	bl	kummer__fe_square
+	add	r0, sp, #112
+	add	r1, sp, #112
+	add	r2, sp, #96
+	bl	kummer__fe_mul
+	add	r0, sp, #112
+	add	r1, sp, #112
+	movs	r3, #4
+	bl	kummer__fe_mul_small
+	add	r0, sp, #96
+	add	r1, sp, #144
+	bl	kummer__fe_square
+	add	r0, sp, #96
+	add	r1, sp, #96
+	add	r2, sp, #112
+	bl	kummer__fe_subtract
+	add	r0, sp, #112
 	ldr	r1, .Lentry_core_commitment_literal_13
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
 #if defined(KUMMER_HOOK)
 	bl	kummer__rt_hook
 #endif
-	add	sp, #208
+	add	sp, #96
 	bl	kummer__f_root_and_inverse
-	sub	sp, #208
-	add	r0, sp, #464
-	add	r1, sp, #240
+	sub	sp, #96
+	add	r0, sp, #352
+	add	r1, sp, #128
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
 	/* compression.py:47 lift: s, over_s, no_s = self.root_and_inverse(w - qb, 2 * qa, s_bit) */
-	add	r0, sp, #224
-	add	r1, sp, #208
-	add	r2, sp, #256
+	add	r0, sp, #112
+	add	r1, sp, #96
+	add	r2, sp, #144
 	bl	kummer__fe_subtract
-	add	r0, sp, #240
-	add	r1, sp, #352
+	add	r0, sp, #128
+	add	r1, sp, #240
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #256
-	add	r1, sp, #472
+	add	r0, sp, #144
+	add	r1, sp, #360
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
-	add	sp, #224
+	add	sp, #112
 	bl	kummer__f_root_and_inverse
-	sub	sp, #224
-	add	r0, sp, #352
-	add	r1, sp, #224
+	sub	sp, #112
+	add	r0, sp, #240
+	add	r1, sp, #112
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
 	/* compression.py:48 lift: return (q, r, s, (r1 * over_s + q * s) * ((self.prime + 1) // 2)), no_w | no_s */
-	add	r0, sp, #336
-	add	r1, sp, #336
+	add	r0, sp, #224
+	add	r1, sp, #224
+	add	r2, sp, #128
+	bl	kummer__fe_mul
+	ldr	r3, [sp, #352]
+	ldr	r4, [sp, #144]
+	bl	kummer__bit_or
+	str	r0, [sp, #352]
+	/* compression.py:57 decompress: return P, failed | unreduced */
+	ldr	r3, [sp, #352]
+	ldr	r4, [sp, #356]
+	bl	kummer__bit_or
+	str	r0, [sp, #356]
+	/* compression.py:48 lift: return (q, r, s, (r1 * over_s + q * s) * ((self.prime + 1) // 2)), no_w | no_s */
+	add	r0, sp, #144
+	add	r1, sp, #272
 	add	r2, sp, #240
 	bl	kummer__fe_mul
-	ldr	r3, [sp, #464]
-	ldr	r4, [sp, #256]
-	bl	kummer__bit_or
-	str	r0, [sp, #464]
-	/* compression.py:57 decompress: return P, failed | unreduced */
-	ldr	r3, [sp, #464]
-	ldr	r4, [sp, #468]
-	bl	kummer__bit_or
-	str	r0, [sp, #468]
-	/* compression.py:48 lift: return (q, r, s, (r1 * over_s + q * s) * ((self.prime + 1) // 2)), no_w | no_s */
-	add	r0, sp, #256
-	add	r1, sp, #384
-	add	r2, sp, #352
-	bl	kummer__fe_mul
-	add	r0, sp, #336
-	add	r1, sp, #336
-	add	r2, sp, #256
+	add	r0, sp, #224
+	add	r1, sp, #224
+	add	r2, sp, #144
 	bl	kummer__fe_add
-	add	r0, sp, #336
-	add	r1, sp, #336
+	add	r0, sp, #224
+	add	r1, sp, #224
 	ldr	r2, .Lentry_core_commitment_literal_14
 	bl	kummer__fe_mul
 	/* jacobian.py:47 project: rww, ttz = r * (w * w), t * t * z */
-	add	r0, sp, #256
-	add	r1, sp, #336
+	add	r0, sp, #144
+	add	r1, sp, #224
 	bl	kummer__fe_square
 	/* jacobian.py:48 project: x0, x1, x2, x3 = (rww * (m * z - r) * (s * z + q) - ttz for m, s in rows) */
-	add	r0, sp, #320
-	add	r1, sp, #320
-	add	r2, sp, #256
+	add	r0, sp, #208
+	add	r1, sp, #208
+	add	r2, sp, #144
 	bl	kummer__fe_subtract
-	add	r0, sp, #304
-	add	r1, sp, #304
-	add	r2, sp, #256
+	add	r0, sp, #192
+	add	r1, sp, #192
+	add	r2, sp, #144
 	bl	kummer__fe_subtract
-	add	r0, sp, #288
-	add	r1, sp, #288
-	add	r2, sp, #256
+	add	r0, sp, #176
+	add	r1, sp, #176
+	add	r2, sp, #144
 	bl	kummer__fe_subtract
-	add	r0, sp, #272
-	add	r1, sp, #272
-	add	r2, sp, #256
+	add	r0, sp, #160
+	add	r1, sp, #160
+	add	r2, sp, #144
 	bl	kummer__fe_subtract
 	/* kummer.py:23 project: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
-	add	r0, sp, #128
-	add	r1, sp, #320
+	add	r0, sp, #16
+	add	r1, sp, #208
 	movs	r3, #11
 	bl	kummer__fe_mul_small
-	add	r0, sp, #320
-	add	r1, sp, #304
+	add	r0, sp, #208
+	add	r1, sp, #192
 	movs	r3, #22
 	bl	kummer__fe_mul_small
-	add	r0, sp, #304
-	add	r1, sp, #288
+	add	r0, sp, #192
+	add	r1, sp, #176
 	movs	r3, #19
 	bl	kummer__fe_mul_small
-	add	r0, sp, #288
-	add	r1, sp, #272
+	add	r0, sp, #176
+	add	r1, sp, #160
 	movs	r3, #3
 	bl	kummer__fe_mul_small
-	add	r0, sp, #144
-	add	r1, sp, #320
-	bl	kummer__fe_negate
-	add	r0, sp, #160
-	add	r1, sp, #304
-	bl	kummer__fe_negate
-	add	r0, sp, #176
-	add	r1, sp, #288
-	bl	kummer__fe_negate
+	add	r0, sp, #32
+	ldr	r1, .Lentry_core_commitment_literal_15
+	add	r2, sp, #208
+	bl	kummer__fe_subtract
+	add	r0, sp, #48
+	ldr	r1, .Lentry_core_commitment_literal_15
+	add	r2, sp, #192
+	bl	kummer__fe_subtract
+	add	r0, sp, #64
+	ldr	r1, .Lentry_core_commitment_literal_15
+	add	r2, sp, #176
+	bl	kummer__fe_subtract
 #if defined(KUMMER_HOOK)
 	/* signatures.py:71 core_commitment: base = wrap(self.jacobian.project(Q)) */
 	bl	kummer__rt_hook
 #endif
-	add	sp, #128
+	add	sp, #16
 	bl	kummer__f_wrap
 	/* signatures.py:72 core_commitment: bad_key = no_key | base[0].is_zero() */
-	sub	sp, #128
-	add	r0, sp, #320
-	add	r1, sp, #128
+	sub	sp, #16
+	add	r0, sp, #208
+	add	r1, sp, #16
 	bl	kummer__fe_canonical
-	add	r0, sp, #320
+	add	r0, sp, #208
 	bl	kummer__bytes_is_zero_16
-	str	r0, [sp, #464]
-	ldr	r3, [sp, #468]
-	ldr	r4, [sp, #464]
+	str	r0, [sp, #352]
+	ldr	r3, [sp, #356]
+	ldr	r4, [sp, #352]
 	bl	kummer__bit_or
-	str	r0, [sp, #468]
+	str	r0, [sp, #356]
 	/* kummer.py:49 unwrap: return u * (v * w), v * w, u * w, u * v */
-	add	r0, sp, #272
-	add	r1, sp, #144
-	add	r2, sp, #176
+	add	r0, sp, #160
+	add	r1, sp, #32
+	add	r2, sp, #64
 	bl	kummer__fe_mul
-	add	r0, sp, #288
-	add	r1, sp, #128
-	add	r2, sp, #176
+	add	r0, sp, #176
+	add	r1, sp, #16
+	add	r2, sp, #64
 	bl	kummer__fe_mul
-	add	r0, sp, #304
-	add	r1, sp, #128
-	add	r2, sp, #144
+	add	r0, sp, #192
+	add	r1, sp, #16
+	add	r2, sp, #32
 	bl	kummer__fe_mul
-	add	r0, sp, #256
-	add	r1, sp, #128
-	add	r2, sp, #272
+	add	r0, sp, #144
+	add	r1, sp, #16
+	add	r2, sp, #160
 	bl	kummer__fe_mul
 	/* kummer.py:113 core_commitment: return constant_point(self.surface.dual), H(*unwrap(base)), Bit.of(0) */
-	add	r0, sp, #256
+	add	r0, sp, #144
 	bl	kummer__fe_hadamard
 	/* kummer.py:109 core_commitment: return ladder(k, state, lambda s, bit: self.ladder_step(*s, bit), high=high, low=low)[0] */
-	add	r0, sp, #320
-	ldr	r1, [sp, #540]
-	bl	kummer__rt_copy_16
 	add	r0, sp, #208
-	ldr	r1, .Lentry_core_commitment_literal_15
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #192
-	b	.Lentry_core_commitment_after_literal_16
+	ldr	r1, [sp, #428]
+	bl	kummer__rt_copy_16
+	add	r0, sp, #80
+	ldr	r1, .Lentry_core_commitment_literal_16
+	b	.Lentry_core_commitment_after_literal_17
 	.balignw	4, 0x46c0
 .Lentry_core_commitment_literal_0:
 	.word	kummer__const_f2c85ed4c36d
@@ -2867,12 +2903,13 @@ kummer_core_commitment:
 .Lentry_core_commitment_literal_14:
 	.word	kummer__const_0827fd05442d
 .Lentry_core_commitment_literal_15:
+	.word	kummer__const_374708fff771
+.Lentry_core_commitment_literal_16:
 	.word	kummer__const_ff36f62bdf38
-.Lentry_core_commitment_after_literal_16:
-	ldr	r1, .Lentry_core_commitment_literal_16
+.Lentry_core_commitment_after_literal_17:
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #240
+	add	r0, sp, #96
 	ldr	r1, .Lentry_core_commitment_literal_17
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
@@ -2880,340 +2917,329 @@ kummer_core_commitment:
 	ldr	r1, .Lentry_core_commitment_literal_18
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #224
+	add	r0, sp, #128
 	ldr	r1, .Lentry_core_commitment_literal_19
+	ldm	r1!, {r2, r3, r4, r5}
+	stm	r0!, {r2, r3, r4, r5}
+	add	r0, sp, #0
+	ldr	r1, .Lentry_core_commitment_literal_20
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
-	add	r0, sp, #160
-	add	r1, sp, #176
+	add	r0, sp, #48
+	add	r1, sp, #64
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
 	movs	r0, #127
 .Lentry_core_commitment_loop_1:
-	str	r0, [sp, #464]
+	str	r0, [sp, #352]
 #if defined(KUMMER_HOOK)
 	bl	kummer__rt_hook
 #endif
-	add	r0, sp, #320
-	ldr	r3, [sp, #464]
+	add	r0, sp, #208
+	ldr	r3, [sp, #352]
 	bl	kummer__bytes_bit_at_16
-	str	r0, [sp, #176]
-	add	sp, #112
+	str	r0, [sp, #64]
 	bl	kummer__f_ladder_step
-	sub	sp, #112
-	ldr	r0, [sp, #464]
+	ldr	r0, [sp, #352]
 	subs	r0, #1
 	bpl	.Lentry_core_commitment_loop_1
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	ldr	r3, [sp, #468]
+	ldr	r3, [sp, #356]
 	movs	r4, #1
 	bl	kummer__bit_xor
-	str	r0, [sp, #472]
+	str	r0, [sp, #360]
 	/* signatures.py:74 core_commitment: hQ, no_hQ = self.descend(Q, rung) */
-	add	r0, sp, #0
-	add	r1, sp, #384
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
 	add	r0, sp, #16
-	add	r1, sp, #368
+	add	r1, sp, #272
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
 	add	r0, sp, #32
-	add	r1, sp, #352
+	add	r1, sp, #256
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
 	add	r0, sp, #48
-	add	r1, sp, #336
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #64
-	add	r1, sp, #208
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #80
-	add	r1, sp, #192
-	ldm	r1!, {r2, r3, r4, r5}
-	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #96
 	add	r1, sp, #240
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
-	add	r0, sp, #128
-	add	r1, sp, #256
-	bl	kummer__rt_copy_aligned_64
-	add	r0, sp, #192
+	add	r0, sp, #64
 	add	r1, sp, #224
+	ldm	r1!, {r2, r3, r4, r5}
+	stm	r0!, {r2, r3, r4, r5}
+	add	r0, sp, #208
+	add	r1, sp, #0
 	ldm	r1!, {r2}
 	stm	r0!, {r2}
+	add	sp, #16
 	bl	kummer__f_descend
-	add	r0, sp, #384
-	add	r1, sp, #160
+	sub	sp, #16
+	add	r0, sp, #272
+	add	r1, sp, #176
 	ldm	r1!, {r2, r3, r4, r5}
 	stm	r0!, {r2, r3, r4, r5}
 	/* jacobian.py:106 add: dq, dr, ds, dt = (x - y for x, y in zip(P, Q)) */
-	add	r0, sp, #336
-	add	r1, sp, #448
-	add	r2, sp, #176
+	add	r0, sp, #224
+	add	r1, sp, #336
+	add	r2, sp, #192
 	bl	kummer__fe_subtract
 	/* signatures.py:76 core_commitment: failed = bad_key | no_hQ | no_sG | no_sum */
-	ldr	r3, [sp, #468]
-	ldr	r4, [sp, #192]
+	ldr	r3, [sp, #356]
+	ldr	r4, [sp, #208]
 	bl	kummer__bit_or
-	str	r0, [sp, #464]
-	ldr	r3, [sp, #464]
-	ldr	r4, [sp, #484]
+	str	r0, [sp, #352]
+	ldr	r3, [sp, #352]
+	ldr	r4, [sp, #372]
 	bl	kummer__bit_or
-	str	r0, [sp, #468]
+	str	r0, [sp, #356]
 	/* jacobian.py:106 add: dq, dr, ds, dt = (x - y for x, y in zip(P, Q)) */
-	add	r0, sp, #368
-	add	r1, sp, #400
-	add	r2, sp, #128
-	bl	kummer__fe_subtract
-	add	r0, sp, #320
-	add	r1, sp, #416
+	add	r0, sp, #256
+	add	r1, sp, #288
 	add	r2, sp, #144
 	bl	kummer__fe_subtract
+	add	r0, sp, #208
+	add	r1, sp, #304
+	add	r2, sp, #160
+	bl	kummer__fe_subtract
 	/* jacobian.py:107 add: k, m = Q[0] * dq - dr, Q[1] * dq */
-	add	r0, sp, #304
-	add	r1, sp, #144
-	add	r2, sp, #368
+	add	r0, sp, #192
+	add	r1, sp, #160
+	add	r2, sp, #256
 	bl	kummer__fe_mul
 	/* jacobian.py:106 add: dq, dr, ds, dt = (x - y for x, y in zip(P, Q)) */
-	add	r0, sp, #288
-	add	r1, sp, #432
-	add	r2, sp, #384
+	add	r0, sp, #176
+	add	r1, sp, #320
+	add	r2, sp, #272
 	bl	kummer__fe_subtract
 	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
-	add	r0, sp, #352
-	add	r1, sp, #400
-	add	r2, sp, #128
+	add	r0, sp, #240
+	add	r1, sp, #288
+	add	r2, sp, #144
 	bl	kummer__fe_add
 	/* jacobian.py:107 add: k, m = Q[0] * dq - dr, Q[1] * dq */
-	add	r0, sp, #272
-	add	r1, sp, #128
-	add	r2, sp, #368
+	add	r0, sp, #160
+	add	r1, sp, #144
+	add	r2, sp, #256
 	bl	kummer__fe_mul
 	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
-	add	r0, sp, #352
-	add	r1, sp, #352
-	ldr	r2, .Lentry_core_commitment_literal_20
+	add	r0, sp, #240
+	add	r1, sp, #240
+	ldr	r2, .Lentry_core_commitment_literal_21
 	bl	kummer__fe_add
 	/* jacobian.py:107 add: k, m = Q[0] * dq - dr, Q[1] * dq */
-	add	r0, sp, #272
-	add	r1, sp, #272
-	add	r2, sp, #320
+	add	r0, sp, #160
+	add	r1, sp, #160
+	add	r2, sp, #208
 	bl	kummer__fe_subtract
 	/* jacobian.py:108 add: A, B, C = dt * k - m * ds, dr * k - m * dq, dq * dt - dr * ds */
-	add	r0, sp, #256
-	add	r1, sp, #368
-	add	r2, sp, #336
-	bl	kummer__fe_mul
-	add	r0, sp, #336
-	add	r1, sp, #336
-	add	r2, sp, #272
-	bl	kummer__fe_mul
-	add	r0, sp, #272
-	add	r1, sp, #320
-	add	r2, sp, #272
-	bl	kummer__fe_mul
-	add	r0, sp, #320
-	add	r1, sp, #320
-	add	r2, sp, #288
-	bl	kummer__fe_mul
-	add	r0, sp, #288
-	add	r1, sp, #304
-	add	r2, sp, #288
-	bl	kummer__fe_mul
-	add	r0, sp, #304
-	add	r1, sp, #304
-	add	r2, sp, #368
-	bl	kummer__fe_mul
-	add	r0, sp, #256
+	add	r0, sp, #144
 	add	r1, sp, #256
-	add	r2, sp, #320
+	add	r2, sp, #224
+	bl	kummer__fe_mul
+	add	r0, sp, #224
+	add	r1, sp, #224
+	add	r2, sp, #160
+	bl	kummer__fe_mul
+	add	r0, sp, #160
+	add	r1, sp, #208
+	add	r2, sp, #160
+	bl	kummer__fe_mul
+	add	r0, sp, #208
+	add	r1, sp, #208
+	add	r2, sp, #176
+	bl	kummer__fe_mul
+	add	r0, sp, #176
+	add	r1, sp, #192
+	add	r2, sp, #176
+	bl	kummer__fe_mul
+	add	r0, sp, #192
+	add	r1, sp, #192
+	add	r2, sp, #256
+	bl	kummer__fe_mul
+	add	r0, sp, #144
+	add	r1, sp, #144
+	add	r2, sp, #208
 	bl	kummer__fe_subtract
-	add	r0, sp, #336
-	add	r1, sp, #336
-	add	r2, sp, #288
+	add	r0, sp, #224
+	add	r1, sp, #224
+	add	r2, sp, #176
 	bl	kummer__fe_subtract
-	add	r0, sp, #320
-	add	r1, sp, #272
-	add	r2, sp, #304
+	add	r0, sp, #208
+	add	r1, sp, #160
+	add	r2, sp, #192
 	bl	kummer__fe_subtract
 	/* jacobian.py:110 add: a, n, over_n = A * (B * over_BC), B * (B * over_BC), C * C * over_BC */
-	add	r0, sp, #304
-	add	r1, sp, #256
+	add	r0, sp, #192
+	add	r1, sp, #144
 	bl	kummer__fe_square
 	/* jacobian.py:109 add: over_BC = (B * C).inverse() */
-	add	r0, sp, #288
-	add	r1, sp, #320
-	add	r2, sp, #256
+	add	r0, sp, #176
+	add	r1, sp, #208
+	add	r2, sp, #144
 	bl	kummer__fe_mul
 #if defined(KUMMER_HOOK)
 	bl	kummer__rt_hook
 #endif
-	add	sp, #288
+	add	sp, #176
 	bl	kummer__f_invert
 	/* jacobian.py:110 add: a, n, over_n = A * (B * over_BC), B * (B * over_BC), C * C * over_BC */
-	sub	sp, #288
+	sub	sp, #176
+	add	r0, sp, #192
+	add	r1, sp, #192
+	add	r2, sp, #176
+	bl	kummer__fe_mul
+	add	r0, sp, #160
+	add	r1, sp, #208
+	add	r2, sp, #176
+	bl	kummer__fe_mul
+	/* jacobian.py:114 add: return (q3, r3, s3 * over_n - s, t3 * over_n - t), over_BC.is_zero() */
+	add	r0, sp, #176
+	add	r1, sp, #176
+	bl	kummer__fe_canonical
+	/* jacobian.py:110 add: a, n, over_n = A * (B * over_BC), B * (B * over_BC), C * C * over_BC */
+	add	r0, sp, #224
+	add	r1, sp, #224
+	add	r2, sp, #160
+	bl	kummer__fe_mul
+	add	r0, sp, #208
+	add	r1, sp, #208
+	add	r2, sp, #160
+	bl	kummer__fe_mul
+	/* jacobian.py:114 add: return (q3, r3, s3 * over_n - s, t3 * over_n - t), over_BC.is_zero() */
+	add	r0, sp, #176
+	bl	kummer__bytes_is_zero_16
+	str	r0, [sp, #352]
+	/* jacobian.py:111 add: q3 = dq + a + a - n * n */
+	add	r0, sp, #256
+	add	r1, sp, #256
+	add	r2, sp, #224
+	bl	kummer__fe_add
+	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
+	add	r0, sp, #240
+	add	r1, sp, #240
+	add	r2, sp, #208
+	bl	kummer__fe_mul
+	/* signatures.py:76 core_commitment: failed = bad_key | no_hQ | no_sG | no_sum */
+	ldr	r3, [sp, #356]
+	ldr	r4, [sp, #352]
+	bl	kummer__bit_or
+	str	r0, [sp, #352]
+	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
+	add	r0, sp, #240
+	add	r1, sp, #240
+	add	r2, sp, #320
+	bl	kummer__fe_subtract
+	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
+	ldr	r3, [sp, #352]
+	movs	r4, #1
+	bl	kummer__bit_xor
+	str	r0, [sp, #352]
+	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
+	add	r0, sp, #272
+	add	r1, sp, #240
+	add	r2, sp, #272
+	bl	kummer__fe_subtract
+	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
+	ldr	r3, [sp, #368]
+	ldr	r4, [sp, #352]
+	bl	kummer__bit_and
+	str	r0, [sp, #352]
+	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
+	add	r0, sp, #240
+	add	r1, sp, #272
+	add	r2, sp, #208
+	bl	kummer__fe_mul
+	/* jacobian.py:111 add: q3 = dq + a + a - n * n */
+	add	r0, sp, #272
+	add	r1, sp, #208
+	bl	kummer__fe_square
+	add	r0, sp, #208
+	add	r1, sp, #256
+	add	r2, sp, #224
+	bl	kummer__fe_add
+	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
+	add	r0, sp, #256
+	add	r1, sp, #256
+	add	r2, sp, #224
+	bl	kummer__fe_mul
+	/* jacobian.py:111 add: q3 = dq + a + a - n * n */
+	add	r0, sp, #272
+	add	r1, sp, #208
+	add	r2, sp, #272
+	bl	kummer__fe_subtract
+	/* jacobian.py:113 add: s3, t3 = _times_linear(q - q3, r - r3, a, q3, r3) */
+	add	r0, sp, #208
+	add	r1, sp, #288
+	add	r2, sp, #272
+	bl	kummer__fe_subtract
+	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
+	add	r0, sp, #288
+	add	r1, sp, #256
+	add	r2, sp, #240
+	bl	kummer__fe_add
+	/* jacobian.py:113 add: s3, t3 = _times_linear(q - q3, r - r3, a, q3, r3) */
 	add	r0, sp, #304
 	add	r1, sp, #304
 	add	r2, sp, #288
-	bl	kummer__fe_mul
-	add	r0, sp, #272
-	add	r1, sp, #320
-	add	r2, sp, #288
-	bl	kummer__fe_mul
-	/* jacobian.py:114 add: return (q3, r3, s3 * over_n - s, t3 * over_n - t), over_BC.is_zero() */
-	add	r0, sp, #288
-	add	r1, sp, #288
-	bl	kummer__fe_canonical
-	/* jacobian.py:110 add: a, n, over_n = A * (B * over_BC), B * (B * over_BC), C * C * over_BC */
-	add	r0, sp, #336
-	add	r1, sp, #336
-	add	r2, sp, #272
-	bl	kummer__fe_mul
-	add	r0, sp, #320
-	add	r1, sp, #320
-	add	r2, sp, #272
-	bl	kummer__fe_mul
-	/* jacobian.py:114 add: return (q3, r3, s3 * over_n - s, t3 * over_n - t), over_BC.is_zero() */
-	add	r0, sp, #288
-	bl	kummer__bytes_is_zero_16
-	str	r0, [sp, #464]
-	/* jacobian.py:111 add: q3 = dq + a + a - n * n */
-	add	r0, sp, #368
-	add	r1, sp, #368
-	add	r2, sp, #336
-	bl	kummer__fe_add
-	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
-	add	r0, sp, #352
-	add	r1, sp, #352
-	add	r2, sp, #320
-	bl	kummer__fe_mul
-	/* signatures.py:76 core_commitment: failed = bad_key | no_hQ | no_sG | no_sum */
-	ldr	r3, [sp, #468]
-	ldr	r4, [sp, #464]
-	bl	kummer__bit_or
-	str	r0, [sp, #464]
-	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
-	add	r0, sp, #352
-	add	r1, sp, #352
-	add	r2, sp, #432
-	bl	kummer__fe_subtract
-	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	ldr	r3, [sp, #464]
-	movs	r4, #1
-	bl	kummer__bit_xor
-	str	r0, [sp, #464]
-	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
-	add	r0, sp, #384
-	add	r1, sp, #352
-	add	r2, sp, #384
-	bl	kummer__fe_subtract
-	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	ldr	r3, [sp, #480]
-	ldr	r4, [sp, #464]
-	bl	kummer__bit_and
-	str	r0, [sp, #464]
-	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
-	add	r0, sp, #352
-	add	r1, sp, #384
-	add	r2, sp, #320
-	bl	kummer__fe_mul
-	/* jacobian.py:111 add: q3 = dq + a + a - n * n */
-	add	r0, sp, #384
-	add	r1, sp, #320
-	bl	kummer__fe_square
-	add	r0, sp, #320
-	add	r1, sp, #368
-	add	r2, sp, #336
-	bl	kummer__fe_add
-	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
-	add	r0, sp, #368
-	add	r1, sp, #368
-	add	r2, sp, #336
-	bl	kummer__fe_mul
-	/* jacobian.py:111 add: q3 = dq + a + a - n * n */
-	add	r0, sp, #384
-	add	r1, sp, #320
-	add	r2, sp, #384
-	bl	kummer__fe_subtract
-	/* jacobian.py:113 add: s3, t3 = _times_linear(q - q3, r - r3, a, q3, r3) */
-	add	r0, sp, #320
-	add	r1, sp, #400
-	add	r2, sp, #384
-	bl	kummer__fe_subtract
-	/* jacobian.py:112 add: r3 = (dq + a) * a + ((q + Q[0] - self.curve.f[4]) * n - s - Q[2]) * n */
-	add	r0, sp, #400
-	add	r1, sp, #368
-	add	r2, sp, #352
-	bl	kummer__fe_add
-	/* jacobian.py:113 add: s3, t3 = _times_linear(q - q3, r - r3, a, q3, r3) */
-	add	r0, sp, #416
-	add	r1, sp, #416
-	add	r2, sp, #400
 	bl	kummer__fe_subtract
 	/* jacobian.py:31 add: return e0 + e1 * (a - q), e0 * a - e1 * r */
-	add	r0, sp, #368
-	add	r1, sp, #336
-	add	r2, sp, #384
+	add	r0, sp, #256
+	add	r1, sp, #224
+	add	r2, sp, #272
 	bl	kummer__fe_subtract
-	add	r0, sp, #368
-	add	r1, sp, #320
-	add	r2, sp, #368
+	add	r0, sp, #256
+	add	r1, sp, #208
+	add	r2, sp, #256
 	bl	kummer__fe_mul
-	add	r0, sp, #352
-	add	r1, sp, #320
-	add	r2, sp, #400
+	add	r0, sp, #240
+	add	r1, sp, #208
+	add	r2, sp, #288
 	bl	kummer__fe_mul
-	add	r0, sp, #368
-	add	r1, sp, #416
-	add	r2, sp, #368
+	add	r0, sp, #256
+	add	r1, sp, #304
+	add	r2, sp, #256
 	bl	kummer__fe_add
-	add	r0, sp, #416
-	add	r1, sp, #416
-	add	r2, sp, #336
+	add	r0, sp, #304
+	add	r1, sp, #304
+	add	r2, sp, #224
 	bl	kummer__fe_mul
-	add	r0, sp, #352
-	add	r1, sp, #416
-	add	r2, sp, #352
+	add	r0, sp, #240
+	add	r1, sp, #304
+	add	r2, sp, #240
 	bl	kummer__fe_subtract
 	/* jacobian.py:114 add: return (q3, r3, s3 * over_n - s, t3 * over_n - t), over_BC.is_zero() */
-	add	r0, sp, #416
-	add	r1, sp, #368
-	add	r2, sp, #304
+	add	r0, sp, #304
+	add	r1, sp, #256
+	add	r2, sp, #192
 	bl	kummer__fe_mul
-	add	r0, sp, #416
-	add	r1, sp, #416
-	add	r2, sp, #432
+	add	r0, sp, #304
+	add	r1, sp, #304
+	add	r2, sp, #320
 	bl	kummer__fe_subtract
-	add	r0, sp, #432
-	add	r1, sp, #352
-	add	r2, sp, #304
+	add	r0, sp, #320
+	add	r1, sp, #240
+	add	r2, sp, #192
 	bl	kummer__fe_mul
-	add	r0, sp, #432
-	add	r1, sp, #432
-	add	r2, sp, #448
+	add	r0, sp, #320
+	add	r1, sp, #320
+	add	r2, sp, #336
 	bl	kummer__fe_subtract
 	/* signatures.py:77 core_commitment: return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key */
-	add	sp, #384
+	add	sp, #272
 	bl	kummer__f_compress
 	/* signatures.py:66 core_commitment: @formula */
-	sub	sp, #384
-	ldr	r0, [sp, #488]
-	add	r1, sp, #416
+	sub	sp, #272
+	ldr	r0, [sp, #376]
+	add	r1, sp, #304
 	bl	kummer__rt_copy_32
-	ldr	r0, [sp, #492]
-	add	r1, sp, #464
+	ldr	r0, [sp, #380]
+	add	r1, sp, #352
 	bl	kummer__rt_copy_1
-	ldr	r0, [sp, #496]
-	add	r1, sp, #472
+	ldr	r0, [sp, #384]
+	add	r1, sp, #360
 	bl	kummer__rt_copy_1
 	/* wipe the stack, from the top down */
-	add	sp, #504
+	add	sp, #392
 	mov	r2, sp
-	movs	r1, #180
+	movs	r1, #152
 	movs	r0, #0
 .Lentry_core_commitment_loop_2:
 	push	{r0}
@@ -3222,15 +3248,15 @@ kummer_core_commitment:
 	mov	sp, r2
 	bl	kummer__rt_leave
 	.balignw	4, 0x46c0
-.Lentry_core_commitment_literal_16:
-	.word	kummer__const_5de8c3d581ea
 .Lentry_core_commitment_literal_17:
-	.word	kummer__const_0e7e37223d32
+	.word	kummer__const_5de8c3d581ea
 .Lentry_core_commitment_literal_18:
-	.word	kummer__const_6350979d48a0
+	.word	kummer__const_0e7e37223d32
 .Lentry_core_commitment_literal_19:
-	.word	kummer__const_df3f619804a9
+	.word	kummer__const_6350979d48a0
 .Lentry_core_commitment_literal_20:
+	.word	kummer__const_df3f619804a9
+.Lentry_core_commitment_literal_21:
 	.word	kummer__const_86d5b9ada36e
 	.size	kummer_core_commitment, . - kummer_core_commitment
 
