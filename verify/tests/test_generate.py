@@ -2,6 +2,8 @@
 
 import json
 import os
+import pty
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from builds import built
 from commands import output, refusal
 
 from kummergen import InputError, tuning
+from kummergen.cli.progress import track
 from kummergen.documents import read_source
 from kummergen.files import write_file, write_folder
 from kummergen.profile import TableShape, load_profile
@@ -142,3 +145,19 @@ def test_tune_is_seeded_and_never_worse(tmp_path, monkeypatch):
     assert path.read_text() == saved
     path.write_text("damaged")
     assert cycles() == untuned
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_shows_only_on_a_terminal(is_terminal, monkeypatch):
+    ours, theirs = pty.openpty() if is_terminal else os.pipe()
+    monkeypatch.setenv("TERM", "xterm")
+    for name in ("FORCE_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE"):
+        monkeypatch.delenv(name, raising=False)
+    with os.fdopen(theirs, "w", encoding="utf-8") as stream, redirect_stderr(stream):
+        assert list(track("ab", lambda item: f"doing {item}")) == ["a", "b"]
+        print("end", file=stream)
+    shown = b""
+    while b"end" not in shown:
+        shown += os.read(ours, 4096)
+    os.close(ours)
+    assert (b"doing b" in shown) == is_terminal
