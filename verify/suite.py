@@ -26,6 +26,8 @@ from kummergen.verify.proof.kernels import prove_kernel
 WORKERS = 2
 FORMULAS, KERNELS, PROGRAMS, SOURCE = "Formulas", "Kernels", "Linked programs", "C source"
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|//[^\n]*|("(?:\\.|[^"\\\n])*")', re.DOTALL)
+# Only some compilers join two lines at these, so they disagree on where a comment ends.
+DOUBTFUL_SPLICE = re.compile(r"\?\?/|\\[^\S\n]+\n")
 
 Row = tuple[str, str]  # what was checked, and how
 
@@ -48,8 +50,9 @@ def checks(build: Build, files: Mapping[str, str]) -> list[Check]:
     """`files` are the build's flat files, as generated or as someone has left them."""
     check = partial(Check, f"{build.target.name} {build.profile.name}")
     found = [check(FORMULAS, "identities", partial(_identities, build))]
+    found.append(check(SOURCE, "files", partial(_same_source, build, files)))
     if not build.target.registers:
-        return [*found, check(SOURCE, "files", partial(_same_source, build, files))]
+        return found
     links = variants(build, files)
     for kernel in build.programs[0].kernels:
         name = symbol(build.request.prefix, kernel.name)
@@ -78,14 +81,18 @@ def _kernel(kernel: Kernel, links: Sequence[Linked]) -> str:
 
 def _same_source(build: Build, files: Mapping[str, str]) -> list[Row]:
     def tokens(text: str) -> list[list[str]]:
-        spliced = text.replace("\r\n", "\n").replace("\\\n", "")
+        spliced = re.sub(r"\r\n?", "\n", text).replace("\\\n", "")
+        if DOUBTFUL_SPLICE.search(spliced):
+            return [[text]]
         lines = COMMENT_OR_STRING.sub(lambda found: found[1] or " ", spliced).split("\n")
         return [line.split() for line in lines if line.strip()]
 
     for name, text in flat_files(build).items():
-        if tokens(files.get(name, "")) != tokens(text):
+        if not name.endswith(".S") and tokens(files.get(name, "")) != tokens(text):
             raise CheckError(f"{name} is not what kummergen generates, and C cannot be proved")
-    return [("every file", "not proved: only the same as generated, comments and spacing apart")]
+    return [
+        ("every .c and .h", "not proved: only the same as generated, comments and spacing apart")
+    ]
 
 
 _inherited: Sequence[Check] = ()  # by forked workers, since closures cannot be sent to them

@@ -7,8 +7,9 @@ from functools import partial
 
 from kummergen.build import Build
 from kummergen.verify.linked.c_layer import check_c_layer
-from kummergen.verify.linked.formulas import KECCAK, check_entry, check_keccak
+from kummergen.verify.linked.formulas import KECCAK, check_entry
 from kummergen.verify.linked.images import variants
+from kummergen.verify.linked.keccak import check_keccak
 from kummergen.verify.linked.scalars import check_scalars
 
 __all__ = ["check_c_layer", "checks"]

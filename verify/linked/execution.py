@@ -30,12 +30,16 @@ class Execution:
     one in an address, so the one path that is run is the path of every input."""
 
     def __init__(
-        self, image: Image, is_placed: bool, constants: Sequence[range] | None = None
+        self,
+        image: Image,
+        is_placed: bool,
+        constants: Sequence[range] | None = None,
+        memory_type: type[Memory] = Memory,
     ) -> None:
         top = STACK_TOPS[image.word_bits] if is_placed else None
         stack = Region("the stack", 0, alignment=image.word_bits // 8, address=top)
         self.image = image
-        self.memory = Memory(image, stack, constants)
+        self.memory = memory_type(image, stack, constants)
         self.processor = processor_for(self.memory)
         # What runs instead of the routine at an address, once its call has been undone.
         self.summaries: dict[int, Callable[[], None]] = {}

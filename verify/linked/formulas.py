@@ -97,22 +97,18 @@ class _EntryRun:
                     raise CheckError(
                         f"{name}: byte {n} of {region.name} is not the formula's{blame or ''}"
                     )
-        _check_leaves_nothing(linked, execution, self.routine.name)
+        check_leaves_nothing(linked, execution, self.routine.name)
 
 
-def _check_leaves_nothing(linked: Linked, execution: Execution, name: str) -> None:
+def check_leaves_nothing(linked: Linked, execution: Execution, name: str) -> None:
     memory, symbol = execution.memory, linked.symbol(name)
     if residue := [offset for offset, cell in memory.left.items() if is_secret(cell)]:
         raise CheckError(f"{symbol} leaves a secret {-min(residue)} bytes down the stack")
     if register := execution.processor.secret_register():
         raise CheckError(f"{symbol}: {execution.where()} returns with a secret in {register}")
-    _check_stack_figure(linked, execution, name)
-
-
-def _check_stack_figure(linked: Linked, execution: Execution, name: str) -> None:
-    used, reported = -execution.memory.lowest, stack_depth(name, linked.program.codes)
+    used, reported = -memory.lowest, stack_depth(name, linked.program.codes)
     if used > reported and not linked.is_hooked:
-        raise CheckError(f"{linked.symbol(name)} uses {used} bytes of stack, not {reported}")
+        raise CheckError(f"{symbol} uses {used} bytes of stack, not {reported}")
 
 
 def check_entry(variants: Sequence[Linked], routine: Routine) -> str:
@@ -125,14 +121,3 @@ def check_entry(variants: Sequence[Linked], routine: Routine) -> str:
         run.run()
     stack = -runs[0].execution.memory.lowest
     return f"equals its formula over {runs[0].calls:,} kernel calls, in {stack} bytes of stack"
-
-
-def check_keccak(variants: Sequence[Linked]) -> str:
-    """Its timing, memory and calling convention. What it computes is only tested."""
-    for linked in variants:
-        execution = linked.execution(is_placed=True)
-        state = Region("state", KECCAK_STATE, alignment=4)
-        place(linked.image, [state])
-        execution.call(linked.symbol(KECCAK), [state])
-        _check_stack_figure(linked, execution, KECCAK)
-    return "constant time, and within its state and its frame"

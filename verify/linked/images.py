@@ -10,6 +10,7 @@ from kummergen.build import Build
 from kummergen.machine.code import symbol
 from kummergen.targets.base import Program
 from kummergen.verify.linked.execution import Execution
+from kummergen.verify.linked.memory import Memory
 from kummergen.verify.proof.isa.image import Image, read_image
 from kummergen.verify.sim import link
 
@@ -53,9 +54,12 @@ class Linked:
             size = min((a - start for a in self.image.symbols.values() if a > start), default=0)
         return range(start, start + size)
 
-    def execution(self, is_placed: bool, reads_only_constants: bool = True) -> Execution:
+    def execution(
+        self, is_placed: bool, reads_only_constants: bool = True, memory_type: type[Memory] = Memory
+    ) -> Execution:
         constants = [self.span(data.name, len(data.content)) for data in self.program.data]
-        execution = Execution(self.image, is_placed, constants if reads_only_constants else None)
+        readable = constants if reads_only_constants else None
+        execution = Execution(self.image, is_placed, readable, memory_type)
         if self.is_hooked:
             execution.expect_hook(HOOK)
         return execution

@@ -61,6 +61,13 @@ class DataByte(NamedTuple):
     bound: int
 
 
+@dataclass(frozen=True, eq=False)
+class Bits:
+    """A word of Keccak's, by the normal form of each bit, the low one first."""
+
+    sums: tuple[int, ...]
+
+
 class Element:
     """A stored field element, by its normal form."""
 
@@ -79,7 +86,7 @@ def is_secret(value: Value) -> bool:
         return is_secret(value.word)
     if kind is Bundle:
         return any(map(is_secret, value.cells))
-    return kind is DataByte or (kind in (Opaque, Element) and value.is_secret)
+    return kind in (DataByte, Bits) or (kind in (Opaque, Element) and value.is_secret)
 
 
 def describe(values: Sequence[Value]) -> str:

@@ -77,6 +77,14 @@ def test_c_is_compared_and_not_called_proved(tmp_path):
     assert result.exit_code == 1 and name in result.output
 
 
+@pytest.mark.parametrize("hidden", ["// a\rint mine;", "/* *??/\n/ int mine; /* */", "// a\\ \n"])
+def test_c_cannot_hide_in_what_looks_like_a_comment(tmp_path, hidden):
+    export = Export(tmp_path, "c")
+    path = export.folder / "kummer.h"
+    path.write_bytes(path.read_bytes() + hidden.encode())
+    assert export.verify().exit_code == 1
+
+
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [
