@@ -79,7 +79,8 @@ void kummer_shake128(uint8_t *out, size_t out_len, const uint8_t *in, size_t in_
 
 #if KUMMER_HAS_VERIFY
 /* KUMMER_OK only for a valid signature; else KUMMER_BAD_SIGNATURE, or KUMMER_BAD_KEY if `pub`
- * is no key at all. Its time depends on its inputs, which are public. */
+ * is no key at all. Its time depends on its inputs, which are public. `sig` and `pub` are read
+ * twice: first copy them out of any memory that an attacker can change during the call. */
 KUMMER_MUST_CHECK int kummer_verify(const uint8_t sig[48], const uint8_t *msg, size_t len,
                                     const uint8_t pub[32]);
 

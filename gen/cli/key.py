@@ -58,15 +58,21 @@ def _public_value(wanted: type[P], argument: str, curve: str) -> P:
     return wanted.load(argument, curve)
 
 
+def _is_watched() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
 def _announce_build(curve: str) -> None:
-    if sys.stderr.isatty() and not cached_library(curve):
+    if _is_watched() and not cached_library(curve):
         click.echo(f"Building the C library for {curve}; later runs reuse it.", err=True)
 
 
 @contextmanager
 def _message(file: str) -> Iterator[BinaryIO]:
+    if file == "-" and sys.stdin is None:
+        raise InputError("standard input is closed: name a file")
     with opened(sys.stdin.buffer if file == "-" else file) as (stream, _):
-        size = os.fstat(stream.fileno()).st_size if sys.stderr.isatty() else 0
+        size = os.fstat(stream.fileno()).st_size if _is_watched() else 0
         if size < LARGE:
             yield stream
             return

@@ -298,6 +298,13 @@ def test_wrong_files_in_other_places():
     assert "cannot read .: Is a directory" in refusal("key", "sign", "a.key", ".")
 
 
+def test_closed_streams_do_not_pass_for_a_bad_signature():
+    SigningKey.load("a.key").sign_file("message").save("a.sig")
+    for ending, status in (("message a.sig 2>&-", 0), ("- a.sig <&-", 2)):
+        command = ["sh", "-c", f'"$0" -m kummergen key verify a.pub {ending}', sys.executable]
+        assert subprocess.run(command, capture_output=True).returncode == status
+
+
 def test_later_runs_need_neither_the_generator_nor_a_compiler():
     SigningKey.generate().public_key()
     done = in_a_new_process("public", "a.key", PATH="")
