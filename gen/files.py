@@ -6,7 +6,6 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -18,36 +17,48 @@ def write_folder(
 ) -> None:
     """Writes and removes files by their paths under `folder`: all of them, or none."""
     folder = Path(folder)
+    contents = {n: c.encode() if isinstance(c, str) else c for n, c in files.items()}
+    removed = [name for name in remove if name not in files]
+    # Where letter case is ignored, a removal may take a file of ours with it.
+    shadowed = {name.lower() for name in removed}
     undo: list[Callable[[], object]] = []
-    staging: Path | None = None
     try:
         _make_folders(folder, undo)
         staging = Path(tempfile.mkdtemp(prefix=".kummergen-", dir=folder))
-        contents = {n: c.encode() if isinstance(c, str) else c for n, c in files.items()}
-        changed = [name for name, content in contents.items() if not holds(folder / name, content)]
-        for n, name in enumerate(changed):
+        undo.append(partial(shutil.rmtree, staging))
+        changed = [
+            n for n, c in contents.items() if n.lower() in shadowed or not holds(folder / n, c)
+        ]
+        for n, name in enumerate(changed, len(removed)):
             (staging / f"new{n}").write_bytes(contents[name])
-        for n, name in enumerate([*changed, *(name for name in remove if name not in files)]):
+        for n, name in enumerate([*removed, *changed]):
             path = folder / name
             if path.is_dir() and not path.is_symlink():
                 raise InputError(f"cannot write {path}: it is a folder; move it away")
             if path.exists() or path.is_symlink():
-                path.replace(staging / f"old{n}")
-                undo.append(partial((staging / f"old{n}").replace, path))
+                path.replace(old := staging / f"old{n}-{path.name[:100]}")
+                undo.append(partial(old.replace, path))
             if name in files:
                 _make_folders(path.parent, undo)
                 (staging / f"new{n}").replace(path)
                 undo.append(path.unlink)
     except BaseException as error:
-        for action in reversed(undo):
-            with suppress(OSError):
-                action()
+        _roll_back(undo, folder)
         if isinstance(error, OSError):
             raise InputError(f"cannot write to {folder}: {error.strerror}") from None
         raise
-    finally:
-        if staging:
-            shutil.rmtree(staging, ignore_errors=True)
+    shutil.rmtree(staging, ignore_errors=True)
+
+
+def _roll_back(undo: list[Callable[[], object]], folder: Path) -> None:
+    try:
+        for action in reversed(undo):
+            action()
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder}, nor put it back as it was: {error.strerror}. "
+            "The files that were there are kept in its .kummergen-* folder"
+        ) from None
 
 
 def write_file(path: Path, content: str | bytes) -> None:

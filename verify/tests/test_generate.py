@@ -82,6 +82,21 @@ def test_a_link_or_a_pipe_is_written_through(tmp_path):
         assert reader.read() == b"text"
 
 
+def test_a_failed_roll_back_loses_nothing(tmp_path, monkeypatch):
+    write_folder(tmp_path, {"a.S": "old"})
+    replace = Path.replace
+
+    def failing_disk(source, target):
+        if target.name == "a.S":
+            raise OSError(5, "Input/output error")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", failing_disk)
+    with pytest.raises(InputError, match="are kept"):
+        write_folder(tmp_path, {"a.S": "new"})
+    assert [path.read_text() for path in tmp_path.rglob("*a.S")] == ["old"]
+
+
 def profile_from(tmp_path, content):
     (path := tmp_path / "mine.yaml").write_bytes(content)
     return load_profile("avr", read_source(path))
