@@ -101,7 +101,7 @@ GLUE_FAULTS = [
     ("avr", "kummer__rt_move_sp:", r"\bcli\b", "nop", "lets an interrupt in"),
     ("avr", "kummer__rt_leave:", r"pop\s+r7\b", "pop r0", "without restoring r7"),
     ("avr", "kummer__rt_leave:", r"\bret\b", "sei\nret", "interrupt flag"),
-    ("avr", "kummer__rt_fetch_16:", r"r24, 16", "r24, 17", "in no constant"),
+    ("avr", MIX, r"(lo8\(\w+) \+ 0", r"\1 + 1", "in no constant"),
     ("cortex-m0", STEP, r"(add\s+r1, sp), #\d+", r"\1, #8", "calls fe_mul, which"),
     ("cortex-m0", STEP, r"push.*", r"\g<0>\nldr r0, [sp, #4]\nldr r0, [r0]", "depends on a secret"),
     ("cortex-m0", STEP, r"push.*", r"\g<0>\nmov r0, sp\nsubs r0, #4\nstr r0, [r0]", "below SP"),

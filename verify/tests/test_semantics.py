@@ -11,7 +11,7 @@ from kummergen.verify.proof.isa.image import ExecutionError, Image
 from kummergen.verify.proof.trace import Recorder, Trace, needed
 from kummergen.verify.sim import link, simulate
 
-CODE, FLASH_SIZE, RAM_SIZE = 0x2000, 0x4000, 0x480
+CODE, FLASH_SIZE, RAM_SIZE = 0x2000, 0x4000, 0x700
 TRIALS = 48
 
 
