@@ -1192,14 +1192,24 @@ kummer__fe_mul:
 	ret
 	.size	kummer__fe_mul, . - kummer__fe_mul
 
-/* kummer__fe_square_core
- * The square of the element at Z, whose high half is in registers. Keeps X.
+/* kummer__fe_square
+ * a * a
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^113
  */
-	.section .text.kummer__fe_square_core,"ax",@progbits
+	.section .text.kummer__fe_square,"ax",@progbits
 	.balign	2
-	.global	kummer__fe_square_core
-	.type	kummer__fe_square_core, @function
-kummer__fe_square_core:
+	.global	kummer__fe_square
+	.type	kummer__fe_square, @function
+kummer__fe_square:
+	ldd	r2, Z+8
+	ldd	r4, Z+9
+	ldd	r3, Z+10
+	ldd	r17, Z+11
+	ldd	r5, Z+12
+	ldd	r8, Z+13
+	ldd	r10, Z+14
+	ldd	r16, Z+15
 	push	r26
 	push	r27
 	/* H = a1^2 */
@@ -1828,29 +1838,6 @@ kummer__fe_square_core:
 	adc	r10, r9
 	pop	r27
 	pop	r26
-	/* return */
-	ret
-	.size	kummer__fe_square_core, . - kummer__fe_square_core
-
-/* kummer__fe_square
- * a * a
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^113
- */
-	.section .text.kummer__fe_square,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_square
-	.type	kummer__fe_square, @function
-kummer__fe_square:
-	ldd	r2, Z+8
-	ldd	r4, Z+9
-	ldd	r3, Z+10
-	ldd	r17, Z+11
-	ldd	r5, Z+12
-	ldd	r8, Z+13
-	ldd	r10, Z+14
-	ldd	r16, Z+15
-	call	kummer__fe_square_core
 	/* store */
 	st	X+, r2
 	st	X+, r3
@@ -2291,8 +2278,208 @@ kummer__table_725ef5da_scan:
 	clr	r18
 	clr	r19
 	mov	r20, r16
-	ldi	r21, 8
+	ldi	r21, 4
 .Ltable_725ef5da_scan_loop2:
+	subi	r20, 1
+	sbc	r22, r22
+	elpm	r23, Z+
+	and	r23, r22
+	or	r2, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r3, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r4, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r5, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r6, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r7, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r8, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r9, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r10, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r11, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r12, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r13, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r14, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r15, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r18, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r19, r23
+	subi	r20, 1
+	sbc	r22, r22
+	elpm	r23, Z+
+	and	r23, r22
+	or	r2, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r3, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r4, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r5, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r6, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r7, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r8, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r9, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r10, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r11, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r12, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r13, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r14, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r15, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r18, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r19, r23
+	subi	r20, 1
+	sbc	r22, r22
+	elpm	r23, Z+
+	and	r23, r22
+	or	r2, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r3, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r4, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r5, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r6, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r7, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r8, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r9, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r10, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r11, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r12, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r13, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r14, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r15, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r18, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r19, r23
+	subi	r20, 1
+	sbc	r22, r22
+	elpm	r23, Z+
+	and	r23, r22
+	or	r2, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r3, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r4, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r5, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r6, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r7, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r8, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r9, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r10, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r11, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r12, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r13, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r14, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r15, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r18, r23
+	elpm	r23, Z+
+	and	r23, r22
+	or	r19, r23
 	subi	r20, 1
 	sbc	r22, r22
 	elpm	r23, Z+
@@ -2849,9 +3036,77 @@ kummer__divsteps_batch:
 	clr	r12
 	ldi	r18, 1
 	clr	r13
-	ldi	r19, 14
+	ldi	r19, 7
 .Ldivsteps_batch_loop1:
 	/* subtract if g is odd and delta is positive; add if g is only odd */
+	mov	r20, r5
+	andi	r20, 1
+	clr	r14
+	sub	r14, r20
+	mov	r15, r7
+	add	r15, r15
+	sbc	r15, r15
+	and	r15, r14
+	mov	r20, r3
+	and	r20, r14
+	eor	r20, r15
+	mov	r21, r4
+	and	r21, r14
+	eor	r21, r15
+	mov	r22, r15
+	add	r22, r22
+	adc	r5, r20
+	adc	r6, r21
+	mov	r20, r5
+	and	r20, r15
+	mov	r21, r6
+	and	r21, r15
+	add	r3, r20
+	adc	r4, r21
+	mov	r20, r17
+	and	r20, r14
+	eor	r20, r15
+	mov	r21, r8
+	and	r21, r14
+	eor	r21, r15
+	mov	r22, r9
+	and	r22, r14
+	eor	r22, r15
+	and	r14, r10
+	eor	r14, r15
+	mov	r23, r15
+	add	r23, r23
+	adc	r11, r20
+	adc	r12, r21
+	adc	r18, r22
+	adc	r13, r14
+	mov	r14, r11
+	and	r14, r15
+	mov	r20, r12
+	and	r20, r15
+	mov	r21, r18
+	and	r21, r15
+	mov	r22, r13
+	and	r22, r15
+	add	r17, r14
+	adc	r8, r20
+	adc	r9, r21
+	adc	r10, r22
+	add	r17, r17
+	adc	r8, r8
+	adc	r9, r9
+	adc	r10, r10
+	lsr	r5
+	mov	r14, r6
+	lsr	r14
+	clr	r14
+	ror	r14
+	or	r5, r14
+	lsr	r6
+	eor	r16, r15
+	eor	r7, r15
+	subi	r16, 1
+	sbc	r7, r2
 	mov	r20, r5
 	andi	r20, 1
 	clr	r14
@@ -4684,6 +4939,646 @@ kummer__fe_hadamard_pmmm:
 	jmp	kummer__fe_hadamard_pmmm_lazy
 	.size	kummer__fe_hadamard_pmmm, . - kummer__fe_hadamard_pmmm
 
+/* kummer__fe_square_core
+ * The square of the element at Z, whose high half is in registers. Keeps X.
+ */
+	.section .text.kummer__fe_square_core,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_square_core
+	.type	kummer__fe_square_core, @function
+kummer__fe_square_core:
+	push	r26
+	push	r27
+	/* H = a1^2 */
+	mul	r2, r3
+	movw	r6, r0
+	mul	r2, r4
+	movw	r14, r0
+	mul	r2, r17
+	movw	r12, r0
+	mul	r2, r8
+	movw	r18, r0
+	mul	r4, r5
+	movw	r22, r0
+	mul	r2, r5
+	add	r15, r6
+	adc	r12, r7
+	adc	r13, r0
+	adc	r18, r1
+	clr	r9
+	adc	r23, r9
+	mul	r2, r10
+	movw	r20, r0
+	mul	r4, r3
+	add	r12, r0
+	adc	r13, r1
+	adc	r18, r22
+	adc	r19, r23
+	adc	r21, r9
+	mul	r2, r16
+	movw	r28, r0
+	mul	r4, r17
+	add	r13, r0
+	adc	r18, r1
+	adc	r19, r20
+	adc	r28, r21
+	adc	r29, r9
+	mul	r4, r8
+	movw	r20, r0
+	clr	r11
+	mul	r4, r16
+	add	r19, r20
+	adc	r28, r21
+	adc	r29, r0
+	adc	r11, r1
+	mul	r4, r10
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r9
+	mul	r3, r5
+	movw	r20, r0
+	mul	r3, r17
+	add	r18, r0
+	adc	r19, r1
+	adc	r21, r9
+	mul	r3, r16
+	movw	r6, r0
+	mul	r3, r10
+	add	r19, r20
+	adc	r28, r21
+	adc	r29, r0
+	adc	r11, r1
+	adc	r7, r9
+	mul	r17, r16
+	movw	r24, r0
+	mul	r3, r8
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r6
+	adc	r24, r7
+	adc	r25, r9
+	mul	r17, r10
+	movw	r6, r0
+	mul	r17, r8
+	add	r29, r0
+	adc	r11, r1
+	adc	r7, r9
+	mul	r17, r5
+	add	r28, r0
+	adc	r29, r1
+	adc	r11, r6
+	adc	r24, r7
+	adc	r25, r9
+	mul	r5, r16
+	movw	r6, r0
+	mul	r5, r10
+	add	r24, r0
+	adc	r25, r1
+	adc	r7, r9
+	mul	r8, r16
+	movw	r26, r0
+	mul	r5, r8
+	add	r11, r0
+	adc	r24, r1
+	adc	r25, r6
+	adc	r26, r7
+	adc	r27, r9
+	mul	r8, r10
+	add	r25, r0
+	adc	r26, r1
+	adc	r27, r9
+	clr	r23
+	mul	r10, r16
+	add	r27, r0
+	adc	r23, r1
+	lsl	r14
+	rol	r15
+	rol	r12
+	rol	r13
+	rol	r18
+	rol	r19
+	rol	r28
+	rol	r29
+	rol	r11
+	rol	r24
+	rol	r25
+	rol	r26
+	rol	r27
+	rol	r23
+	clr	r7
+	rol	r7
+	mul	r2, r2
+	movw	r20, r0
+	mul	r3, r3
+	movw	r2, r0
+	mul	r4, r4
+	add	r14, r21
+	adc	r15, r0
+	adc	r12, r1
+	adc	r2, r9
+	mul	r5, r5
+	movw	r4, r0
+	mul	r17, r17
+	add	r13, r2
+	adc	r18, r3
+	adc	r19, r0
+	adc	r28, r1
+	adc	r4, r9
+	mul	r10, r10
+	movw	r2, r0
+	mul	r8, r8
+	add	r29, r4
+	adc	r11, r5
+	adc	r24, r0
+	adc	r25, r1
+	adc	r2, r9
+	mul	r16, r16
+	add	r26, r2
+	adc	r27, r3
+	adc	r23, r0
+	adc	r7, r1
+	push	r28
+	push	r19
+	push	r18
+	push	r13
+	push	r12
+	push	r15
+	push	r14
+	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
+	ldd	r2, Z+0
+	ldd	r21, Z+1
+	ldd	r3, Z+2
+	ldd	r28, Z+3
+	ldd	r6, Z+4
+	ldd	r10, Z+5
+	ldd	r22, Z+6
+	ldd	r8, Z+7
+	mul	r2, r28
+	movw	r12, r0
+	mul	r2, r3
+	add	r24, r0
+	adc	r25, r1
+	adc	r13, r9
+	mul	r2, r6
+	movw	r14, r0
+	mul	r2, r21
+	add	r11, r0
+	adc	r24, r1
+	adc	r25, r12
+	adc	r26, r13
+	adc	r15, r9
+	mul	r2, r8
+	movw	r12, r0
+	mul	r2, r22
+	add	r26, r14
+	adc	r27, r15
+	adc	r23, r0
+	adc	r7, r1
+	adc	r13, r9
+	mul	r21, r8
+	movw	r4, r0
+	mul	r2, r10
+	add	r27, r0
+	adc	r23, r1
+	adc	r7, r12
+	adc	r4, r13
+	adc	r5, r9
+	mul	r21, r28
+	movw	r12, r0
+	mul	r21, r3
+	add	r25, r0
+	adc	r26, r1
+	adc	r13, r9
+	mul	r21, r22
+	movw	r14, r0
+	mul	r21, r10
+	add	r26, r12
+	adc	r27, r13
+	adc	r23, r0
+	adc	r7, r1
+	adc	r15, r9
+	mul	r21, r6
+	add	r27, r0
+	adc	r23, r1
+	adc	r7, r14
+	adc	r4, r15
+	adc	r5, r9
+	mul	r3, r6
+	movw	r12, r0
+	mul	r3, r28
+	add	r27, r0
+	adc	r23, r1
+	adc	r13, r9
+	mul	r3, r8
+	movw	r14, r0
+	mul	r3, r22
+	add	r23, r12
+	adc	r7, r13
+	adc	r4, r0
+	adc	r5, r1
+	adc	r15, r9
+	mul	r28, r8
+	movw	r12, r0
+	mul	r3, r10
+	add	r7, r0
+	adc	r4, r1
+	adc	r5, r14
+	adc	r12, r15
+	adc	r13, r9
+	mul	r28, r22
+	movw	r14, r0
+	mul	r28, r10
+	add	r4, r0
+	adc	r5, r1
+	adc	r15, r9
+	mul	r28, r6
+	add	r7, r0
+	adc	r4, r1
+	adc	r5, r14
+	adc	r12, r15
+	adc	r13, r9
+	mul	r6, r8
+	movw	r14, r0
+	mul	r6, r22
+	add	r12, r0
+	adc	r13, r1
+	adc	r15, r9
+	mul	r10, r8
+	movw	r16, r0
+	mul	r6, r10
+	add	r5, r0
+	adc	r12, r1
+	adc	r13, r14
+	adc	r16, r15
+	adc	r17, r9
+	mul	r10, r22
+	add	r13, r0
+	adc	r16, r1
+	adc	r17, r9
+	clr	r18
+	mul	r22, r8
+	add	r17, r0
+	adc	r18, r1
+	lsl	r29
+	rol	r11
+	rol	r24
+	rol	r25
+	rol	r26
+	rol	r27
+	rol	r23
+	rol	r7
+	rol	r4
+	rol	r5
+	rol	r12
+	rol	r13
+	rol	r16
+	rol	r17
+	rol	r18
+	clr	r19
+	rol	r19
+	mul	r2, r2
+	movw	r14, r0
+	mul	r3, r3
+	movw	r2, r0
+	mul	r21, r21
+	add	r29, r14
+	adc	r11, r15
+	adc	r24, r0
+	adc	r25, r1
+	adc	r2, r9
+	mul	r6, r6
+	movw	r14, r0
+	mul	r28, r28
+	add	r26, r2
+	adc	r27, r3
+	adc	r23, r0
+	adc	r7, r1
+	adc	r14, r9
+	mul	r22, r22
+	movw	r2, r0
+	mul	r10, r10
+	add	r4, r14
+	adc	r5, r15
+	adc	r12, r0
+	adc	r13, r1
+	adc	r2, r9
+	mul	r8, r8
+	add	r16, r2
+	adc	r17, r3
+	adc	r18, r0
+	adc	r19, r1
+	add	r4, r20
+	pop	r2
+	adc	r5, r2
+	pop	r2
+	adc	r12, r2
+	pop	r2
+	adc	r13, r2
+	pop	r2
+	adc	r16, r2
+	pop	r2
+	adc	r17, r2
+	pop	r2
+	adc	r18, r2
+	pop	r2
+	adc	r19, r2
+	clr	r2
+	rol	r2
+	/* S = T0 + T1, U = S + T1 */
+	add	r29, r4
+	adc	r11, r5
+	adc	r24, r12
+	adc	r25, r13
+	adc	r26, r16
+	adc	r27, r17
+	adc	r23, r18
+	adc	r7, r19
+	mov	r3, r2
+	adc	r3, r9
+	add	r4, r29
+	adc	r5, r11
+	adc	r12, r24
+	adc	r13, r25
+	adc	r16, r26
+	adc	r17, r27
+	adc	r18, r23
+	adc	r19, r7
+	adc	r2, r3
+	push	r2
+	push	r19
+	push	r18
+	push	r17
+	push	r16
+	push	r13
+	push	r12
+	push	r5
+	push	r4
+	push	r3
+	push	r7
+	push	r23
+	push	r27
+	push	r26
+	/* D = (a0 - a1)^2 */
+	ldd	r26, Z+0
+	ldd	r7, Z+1
+	ldd	r27, Z+2
+	ldd	r5, Z+8
+	sub	r26, r5
+	ldd	r5, Z+9
+	sbc	r7, r5
+	ldd	r5, Z+10
+	sbc	r27, r5
+	ldd	r5, Z+11
+	sbc	r28, r5
+	ldd	r5, Z+12
+	sbc	r6, r5
+	ldd	r5, Z+13
+	sbc	r10, r5
+	ldd	r5, Z+14
+	sbc	r22, r5
+	ldd	r5, Z+15
+	sbc	r8, r5
+	sbc	r5, r5
+	eor	r26, r5
+	eor	r7, r5
+	eor	r27, r5
+	eor	r28, r5
+	eor	r6, r5
+	eor	r10, r5
+	eor	r22, r5
+	eor	r8, r5
+	sub	r26, r5
+	sbc	r7, r5
+	sbc	r27, r5
+	sbc	r28, r5
+	sbc	r6, r5
+	sbc	r10, r5
+	sbc	r22, r5
+	sbc	r8, r5
+	mul	r26, r27
+	movw	r4, r0
+	mul	r26, r7
+	movw	r30, r0
+	mul	r26, r28
+	movw	r2, r0
+	mul	r26, r10
+	movw	r20, r0
+	mul	r7, r6
+	movw	r14, r0
+	mul	r26, r6
+	add	r31, r4
+	adc	r2, r5
+	adc	r3, r0
+	adc	r20, r1
+	adc	r15, r9
+	mul	r26, r22
+	movw	r4, r0
+	mul	r7, r27
+	add	r2, r0
+	adc	r3, r1
+	adc	r20, r14
+	adc	r21, r15
+	adc	r5, r9
+	mul	r26, r8
+	movw	r18, r0
+	mul	r7, r28
+	add	r3, r0
+	adc	r20, r1
+	adc	r21, r4
+	adc	r18, r5
+	adc	r19, r9
+	mul	r7, r10
+	movw	r4, r0
+	clr	r23
+	mul	r7, r8
+	add	r21, r4
+	adc	r18, r5
+	adc	r19, r0
+	adc	r23, r1
+	mul	r7, r22
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r9
+	mul	r27, r6
+	movw	r14, r0
+	mul	r27, r28
+	add	r20, r0
+	adc	r21, r1
+	adc	r15, r9
+	mul	r27, r8
+	movw	r4, r0
+	mul	r27, r22
+	add	r21, r14
+	adc	r18, r15
+	adc	r19, r0
+	adc	r23, r1
+	adc	r5, r9
+	mul	r28, r8
+	movw	r12, r0
+	mul	r27, r10
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r4
+	adc	r12, r5
+	adc	r13, r9
+	mul	r28, r22
+	movw	r4, r0
+	mul	r28, r10
+	add	r19, r0
+	adc	r23, r1
+	adc	r5, r9
+	mul	r28, r6
+	add	r18, r0
+	adc	r19, r1
+	adc	r23, r4
+	adc	r12, r5
+	adc	r13, r9
+	mul	r6, r8
+	movw	r14, r0
+	mul	r6, r22
+	add	r12, r0
+	adc	r13, r1
+	adc	r15, r9
+	mul	r10, r8
+	movw	r4, r0
+	mul	r6, r10
+	add	r23, r0
+	adc	r12, r1
+	adc	r13, r14
+	adc	r4, r15
+	adc	r5, r9
+	mul	r10, r22
+	add	r13, r0
+	adc	r4, r1
+	adc	r5, r9
+	clr	r16
+	mul	r22, r8
+	add	r5, r0
+	adc	r16, r1
+	lsl	r30
+	rol	r31
+	rol	r2
+	rol	r3
+	rol	r20
+	rol	r21
+	rol	r18
+	rol	r19
+	rol	r23
+	rol	r12
+	rol	r13
+	rol	r4
+	rol	r5
+	rol	r16
+	clr	r17
+	rol	r17
+	mul	r26, r26
+	movw	r14, r0
+	mul	r27, r27
+	movw	r26, r0
+	mul	r7, r7
+	add	r30, r15
+	adc	r31, r0
+	adc	r2, r1
+	adc	r26, r9
+	mul	r6, r6
+	movw	r6, r0
+	mul	r28, r28
+	add	r3, r26
+	adc	r20, r27
+	adc	r21, r0
+	adc	r18, r1
+	adc	r6, r9
+	mul	r22, r22
+	movw	r26, r0
+	mul	r10, r10
+	add	r19, r6
+	adc	r23, r7
+	adc	r12, r0
+	adc	r13, r1
+	adc	r26, r9
+	mul	r8, r8
+	add	r4, r26
+	adc	r5, r27
+	adc	r16, r0
+	adc	r17, r1
+	/* S - D0, U - 2 D1 */
+	pop	r6
+	pop	r7
+	pop	r8
+	pop	r10
+	pop	r15
+	sub	r29, r14
+	sbc	r11, r30
+	sbc	r24, r31
+	sbc	r25, r2
+	sbc	r6, r3
+	sbc	r7, r20
+	sbc	r8, r21
+	sbc	r10, r18
+	sbc	r15, r9
+	pop	r2
+	pop	r3
+	pop	r14
+	pop	r18
+	pop	r20
+	pop	r21
+	pop	r22
+	pop	r28
+	pop	r26
+	sub	r2, r19
+	sbc	r3, r23
+	sbc	r14, r12
+	sbc	r18, r13
+	sbc	r20, r4
+	sbc	r21, r5
+	sbc	r22, r16
+	sbc	r28, r17
+	sbc	r26, r9
+	sub	r2, r19
+	sbc	r3, r23
+	sbc	r14, r12
+	sbc	r18, r13
+	sbc	r20, r4
+	sbc	r21, r5
+	sbc	r22, r16
+	sbc	r28, r17
+	sbc	r26, r9
+	/* fold */
+	sec
+	sbc	r8, r9
+	sbc	r10, r9
+	sbc	r15, r9
+	lsl	r10
+	rol	r15
+	sbc	r4, r4
+	lsr	r10
+	add	r2, r15
+	adc	r3, r4
+	adc	r14, r4
+	adc	r18, r4
+	adc	r20, r4
+	adc	r21, r4
+	adc	r22, r4
+	adc	r28, r4
+	adc	r26, r4
+	mov	r4, r26
+	lsl	r4
+	sbc	r4, r4
+	add	r29, r26
+	adc	r11, r4
+	adc	r24, r4
+	adc	r25, r4
+	adc	r6, r4
+	adc	r7, r4
+	inc	r4
+	adc	r8, r4
+	adc	r10, r9
+	pop	r27
+	pop	r26
+	/* return */
+	ret
+	.size	kummer__fe_square_core, . - kummer__fe_square_core
+
 /* kummer__fe_square_core_scale_2
  * Multiplies what fe_square_core gave by 2 of the registers, into X.
  */
@@ -5152,14 +6047,18 @@ kummer__fe_mul_times_833:
 	jmp	kummer__fe_mul_core_scale_2
 	.size	kummer__fe_mul_times_833, . - kummer__fe_mul_times_833
 
-/* kummer__fe_select_core
- * The square of the element at Y if r24 is 1, else at Z, in registers. Keeps X.
+/* kummer__fe_select_square_times_833
+ * 833 * (b if a else c)^2
+ * in: Bit in r24, <= 1
+ * in: Fe at r29:r28, < 2^128
+ * in: Fe at r31:r30, < 2^128
+ * out: Fe at r27:r26, < 2^127 + 2^120
  */
-	.section .text.kummer__fe_select_core,"ax",@progbits
+	.section .text.kummer__fe_select_square_times_833,"ax",@progbits
 	.balign	2
-	.global	kummer__fe_select_core
-	.type	kummer__fe_select_core, @function
-kummer__fe_select_core:
+	.global	kummer__fe_select_square_times_833
+	.type	kummer__fe_select_square_times_833, @function
+kummer__fe_select_square_times_833:
 	/* select, into the result's place */
 	neg	r24
 	ldd	r2, Y+0
@@ -5263,22 +6162,7 @@ kummer__fe_select_core:
 	mov	r2, r3
 	mov	r3, r5
 	mov	r5, r6
-	jmp	kummer__fe_square_core
-	.size	kummer__fe_select_core, . - kummer__fe_select_core
-
-/* kummer__fe_select_square_times_833
- * 833 * (b if a else c)^2
- * in: Bit in r24, <= 1
- * in: Fe at r29:r28, < 2^128
- * in: Fe at r31:r30, < 2^128
- * out: Fe at r27:r26, < 2^127 + 2^120
- */
-	.section .text.kummer__fe_select_square_times_833,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_select_square_times_833
-	.type	kummer__fe_select_square_times_833, @function
-kummer__fe_select_square_times_833:
-	call	kummer__fe_select_core
+	call	kummer__fe_square_core
 	ldi	r16, 7
 	ldi	r17, 119
 	jmp	kummer__fe_square_core_scale_2
@@ -5313,7 +6197,110 @@ kummer__fe_mul_times_2499:
 	.global	kummer__fe_select_square_times_2499
 	.type	kummer__fe_select_square_times_2499, @function
 kummer__fe_select_square_times_2499:
-	call	kummer__fe_select_core
+	/* select, into the result's place */
+	neg	r24
+	ldd	r2, Y+0
+	ldd	r3, Z+0
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+1
+	ldd	r3, Z+1
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+2
+	ldd	r3, Z+2
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+3
+	ldd	r3, Z+3
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+4
+	ldd	r3, Z+4
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+5
+	ldd	r3, Z+5
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+6
+	ldd	r3, Z+6
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+7
+	ldd	r3, Z+7
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+8
+	ldd	r3, Z+8
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+9
+	ldd	r4, Z+9
+	eor	r2, r4
+	and	r2, r24
+	eor	r4, r2
+	st	X+, r4
+	ldd	r2, Y+10
+	ldd	r5, Z+10
+	eor	r2, r5
+	and	r2, r24
+	eor	r5, r2
+	st	X+, r5
+	ldd	r2, Y+11
+	ldd	r17, Z+11
+	eor	r2, r17
+	and	r2, r24
+	eor	r17, r2
+	st	X+, r17
+	ldd	r2, Y+12
+	ldd	r6, Z+12
+	eor	r2, r6
+	and	r2, r24
+	eor	r6, r2
+	st	X+, r6
+	ldd	r2, Y+13
+	ldd	r8, Z+13
+	eor	r2, r8
+	and	r2, r24
+	eor	r8, r2
+	st	X+, r8
+	ldd	r2, Y+14
+	ldd	r10, Z+14
+	eor	r2, r10
+	and	r2, r24
+	eor	r10, r2
+	st	X+, r10
+	ldd	r2, Y+15
+	ldd	r16, Z+15
+	eor	r2, r16
+	and	r2, r24
+	eor	r16, r2
+	st	X+, r16
+	sbiw	r26, 16
+	movw	r30, r26
+	mov	r2, r3
+	mov	r3, r5
+	mov	r5, r6
+	call	kummer__fe_square_core
 	ldi	r16, 17
 	ldi	r17, 147
 	jmp	kummer__fe_square_core_scale_2
@@ -5348,7 +6335,110 @@ kummer__fe_mul_times_1617:
 	.global	kummer__fe_select_square_times_1617
 	.type	kummer__fe_select_square_times_1617, @function
 kummer__fe_select_square_times_1617:
-	call	kummer__fe_select_core
+	/* select, into the result's place */
+	neg	r24
+	ldd	r2, Y+0
+	ldd	r3, Z+0
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+1
+	ldd	r3, Z+1
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+2
+	ldd	r3, Z+2
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+3
+	ldd	r3, Z+3
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+4
+	ldd	r3, Z+4
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+5
+	ldd	r3, Z+5
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+6
+	ldd	r3, Z+6
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+7
+	ldd	r3, Z+7
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+8
+	ldd	r3, Z+8
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+9
+	ldd	r4, Z+9
+	eor	r2, r4
+	and	r2, r24
+	eor	r4, r2
+	st	X+, r4
+	ldd	r2, Y+10
+	ldd	r5, Z+10
+	eor	r2, r5
+	and	r2, r24
+	eor	r5, r2
+	st	X+, r5
+	ldd	r2, Y+11
+	ldd	r17, Z+11
+	eor	r2, r17
+	and	r2, r24
+	eor	r17, r2
+	st	X+, r17
+	ldd	r2, Y+12
+	ldd	r6, Z+12
+	eor	r2, r6
+	and	r2, r24
+	eor	r6, r2
+	st	X+, r6
+	ldd	r2, Y+13
+	ldd	r8, Z+13
+	eor	r2, r8
+	and	r2, r24
+	eor	r8, r2
+	st	X+, r8
+	ldd	r2, Y+14
+	ldd	r10, Z+14
+	eor	r2, r10
+	and	r2, r24
+	eor	r10, r2
+	st	X+, r10
+	ldd	r2, Y+15
+	ldd	r16, Z+15
+	eor	r2, r16
+	and	r2, r24
+	eor	r16, r2
+	st	X+, r16
+	sbiw	r26, 16
+	movw	r30, r26
+	mov	r2, r3
+	mov	r3, r5
+	mov	r5, r6
+	call	kummer__fe_square_core
 	ldi	r16, 7
 	ldi	r17, 231
 	jmp	kummer__fe_square_core_scale_2
@@ -5383,7 +6473,110 @@ kummer__fe_mul_times_561:
 	.global	kummer__fe_select_square_times_561
 	.type	kummer__fe_select_square_times_561, @function
 kummer__fe_select_square_times_561:
-	call	kummer__fe_select_core
+	/* select, into the result's place */
+	neg	r24
+	ldd	r2, Y+0
+	ldd	r3, Z+0
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+1
+	ldd	r3, Z+1
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+2
+	ldd	r3, Z+2
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+3
+	ldd	r3, Z+3
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+4
+	ldd	r3, Z+4
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+5
+	ldd	r3, Z+5
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+6
+	ldd	r3, Z+6
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+7
+	ldd	r3, Z+7
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+8
+	ldd	r3, Z+8
+	eor	r2, r3
+	and	r2, r24
+	eor	r3, r2
+	st	X+, r3
+	ldd	r2, Y+9
+	ldd	r4, Z+9
+	eor	r2, r4
+	and	r2, r24
+	eor	r4, r2
+	st	X+, r4
+	ldd	r2, Y+10
+	ldd	r5, Z+10
+	eor	r2, r5
+	and	r2, r24
+	eor	r5, r2
+	st	X+, r5
+	ldd	r2, Y+11
+	ldd	r17, Z+11
+	eor	r2, r17
+	and	r2, r24
+	eor	r17, r2
+	st	X+, r17
+	ldd	r2, Y+12
+	ldd	r6, Z+12
+	eor	r2, r6
+	and	r2, r24
+	eor	r6, r2
+	st	X+, r6
+	ldd	r2, Y+13
+	ldd	r8, Z+13
+	eor	r2, r8
+	and	r2, r24
+	eor	r8, r2
+	st	X+, r8
+	ldd	r2, Y+14
+	ldd	r10, Z+14
+	eor	r2, r10
+	and	r2, r24
+	eor	r10, r2
+	st	X+, r10
+	ldd	r2, Y+15
+	ldd	r16, Z+15
+	eor	r2, r16
+	and	r2, r24
+	eor	r16, r2
+	st	X+, r16
+	sbiw	r26, 16
+	movw	r30, r26
+	mov	r2, r3
+	mov	r3, r5
+	mov	r5, r6
+	call	kummer__fe_square_core
 	ldi	r16, 3
 	ldi	r17, 187
 	jmp	kummer__fe_square_core_scale_2

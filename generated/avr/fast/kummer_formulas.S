@@ -4695,15 +4695,15 @@ kummer_core_base:
 	ldi	r25, hi8((132))
 	call	kummer__rt_move_sp
 	clr	r1
-	ldi	r24, 106
+	ldi	r24, 104
 	ldi	r25, 1
 .Lentry_core_base_loop1:
 	push	r1
 	subi	r24, 1
 	sbci	r25, 0
 	brne	.Lentry_core_base_loop1
-	ldi	r24, lo8((362))
-	ldi	r25, hi8((362))
+	ldi	r24, lo8((360))
+	ldi	r25, hi8((360))
 	jmp	kummer__rt_leave
 	.size	kummer_core_base, . - kummer_core_base
 
@@ -7783,10 +7783,7 @@ kummer_core_commitment:
 	ldi	r30, 76
 	ldi	r28, 56
 	call	kummer__rt_to_fe_subtract
-#if defined(KUMMER_HOOK)
 	/* jacobian.py:100 recover: return (q - dq, r - dr, s - ds * over_n, t - dt * over_n), over_both.is_zero() */
-	call	kummer__rt_hook
-#endif
 	ldi	r26, 76
 	ldi	r30, 92
 	ldi	r28, 64
@@ -7795,6 +7792,9 @@ kummer_core_commitment:
 	ldi	r30, 88
 	ldi	r28, 60
 	call	kummer__rt_to_fe_subtract
+#if defined(KUMMER_HOOK)
+	call	kummer__rt_hook
+#endif
 	ldi	r26, 92
 	ldi	r28, 72
 	ldi	r30, 68

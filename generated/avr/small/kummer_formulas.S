@@ -731,9 +731,11 @@ kummer__f_power_125_ones:
 	in	r31, 0x3e
 	std	Z+33, r24
 .Lf_power_125_ones_loop1:
-	ldi	r26, 4
-	ldi	r30, 4
-	call	kummer__rt_to_fe_square
+	in	r26, 0x3d
+	in	r27, 0x3e
+	adiw	r26, 17
+	movw	r30, r26
+	call	kummer__fe_square
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+33
@@ -754,9 +756,11 @@ kummer__f_power_125_ones:
 	in	r31, 0x3e
 	std	Z+33, r24
 .Lf_power_125_ones_loop2:
-	ldi	r26, 0
-	ldi	r30, 0
-	call	kummer__rt_to_fe_square
+	in	r26, 0x3d
+	in	r27, 0x3e
+	adiw	r26, 1
+	movw	r30, r26
+	call	kummer__fe_square
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+33
@@ -777,9 +781,11 @@ kummer__f_power_125_ones:
 	in	r31, 0x3e
 	std	Z+33, r24
 .Lf_power_125_ones_loop3:
-	ldi	r26, 10
-	ldi	r30, 10
-	call	kummer__rt_to_fe_square
+	in	r26, 0x3d
+	in	r27, 0x3e
+	adiw	r26, 41
+	movw	r30, r26
+	call	kummer__fe_square
 	in	r30, 0x3d
 	in	r31, 0x3e
 	ldd	r24, Z+33
@@ -875,34 +881,60 @@ kummer__f_power_125_ones:
 	jmp	kummer__rt_close_frame
 	.size	kummer__f_power_125_ones, . - kummer__f_power_125_ones
 
-/* kummer__rt_copy_16
+/* kummer__rt_copy_16_unrolled
  * Copies 16 bytes from Z to X.
  */
-	.section .text.kummer__rt_copy_16,"ax",@progbits
+	.section .text.kummer__rt_copy_16_unrolled,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_copy_16
-	.type	kummer__rt_copy_16, @function
-kummer__rt_copy_16:
-	ldi	r24, 16
-.Lrt_copy_16_loop1:
+	.global	kummer__rt_copy_16_unrolled
+	.type	kummer__rt_copy_16_unrolled, @function
+kummer__rt_copy_16_unrolled:
 	ld	r0, Z+
 	st	X+, r0
-	dec	r24
-	brne	.Lrt_copy_16_loop1
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
+	ld	r0, Z+
+	st	X+, r0
 	ret
-	.size	kummer__rt_copy_16, . - kummer__rt_copy_16
+	.size	kummer__rt_copy_16_unrolled, . - kummer__rt_copy_16_unrolled
 
-/* kummer__rt_to_copy_16
- * Makes pointers of places in the caller's frame, and goes on to rt_copy_16.
+/* kummer__rt_to_copy_16_unrolled
+ * Makes pointers of places in the caller's frame, and goes on to rt_copy_16_unrolled.
  */
-	.section .text.kummer__rt_to_copy_16,"ax",@progbits
+	.section .text.kummer__rt_to_copy_16_unrolled,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_copy_16
-	.type	kummer__rt_to_copy_16, @function
-kummer__rt_to_copy_16:
+	.global	kummer__rt_to_copy_16_unrolled
+	.type	kummer__rt_to_copy_16_unrolled, @function
+kummer__rt_to_copy_16_unrolled:
 	call	kummer__rt_point
-	jmp	kummer__rt_copy_16
-	.size	kummer__rt_to_copy_16, . - kummer__rt_to_copy_16
+	jmp	kummer__rt_copy_16_unrolled
+	.size	kummer__rt_to_copy_16_unrolled, . - kummer__rt_to_copy_16_unrolled
 
 /* kummer__f_invert
  * The formula invert, from powers.py:78.
@@ -922,7 +954,7 @@ kummer__f_invert:
 	/* powers.py:59 invert: result, tail = _run_of_ones(run)(x) if run > 1 else x, digits[run:] */
 	ldi	r26, 0
 	ldi	r30, 5
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	call	kummer__f_power_125_ones
 	/* powers.py:23 invert: x = x * x */
 	ldi	r26, 0
@@ -1064,38 +1096,64 @@ kummer__rt_to_fe_hadamard:
 	jmp	kummer__fe_hadamard
 	.size	kummer__rt_to_fe_hadamard, . - kummer__rt_to_fe_hadamard
 
-/* kummer__rt_fetch_16
+/* kummer__rt_fetch_16_unrolled
  * Copies 16 bytes from flash at r24:r23:r22 to X.
  */
-	.section .text.kummer__rt_fetch_16,"ax",@progbits
+	.section .text.kummer__rt_fetch_16_unrolled,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_fetch_16
-	.type	kummer__rt_fetch_16, @function
-kummer__rt_fetch_16:
+	.global	kummer__rt_fetch_16_unrolled
+	.type	kummer__rt_fetch_16_unrolled, @function
+kummer__rt_fetch_16_unrolled:
 	movw	r30, r22
 #if FAR_FLASH
 	out	0x3b, r24
 #endif
-	ldi	r24, 16
-.Lrt_fetch_16_loop1:
 	elpm	r0, Z+
 	st	X+, r0
-	dec	r24
-	brne	.Lrt_fetch_16_loop1
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
 	ret
-	.size	kummer__rt_fetch_16, . - kummer__rt_fetch_16
+	.size	kummer__rt_fetch_16_unrolled, . - kummer__rt_fetch_16_unrolled
 
-/* kummer__rt_to_fetch_16
- * Makes pointers of places in the caller's frame, and goes on to rt_fetch_16.
+/* kummer__rt_to_fetch_16_unrolled
+ * Makes pointers of places in the caller's frame, and goes on to rt_fetch_16_unrolled.
  */
-	.section .text.kummer__rt_to_fetch_16,"ax",@progbits
+	.section .text.kummer__rt_to_fetch_16_unrolled,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_fetch_16
-	.type	kummer__rt_to_fetch_16, @function
-kummer__rt_to_fetch_16:
+	.global	kummer__rt_to_fetch_16_unrolled
+	.type	kummer__rt_to_fetch_16_unrolled, @function
+kummer__rt_to_fetch_16_unrolled:
 	call	kummer__rt_point
-	jmp	kummer__rt_fetch_16
-	.size	kummer__rt_to_fetch_16, . - kummer__rt_to_fetch_16
+	jmp	kummer__rt_fetch_16_unrolled
+	.size	kummer__rt_to_fetch_16_unrolled, . - kummer__rt_to_fetch_16_unrolled
 
 /* kummer__rt_fetch_1_unrolled
  * Copies 1 bytes from flash at r24:r23:r22 to X.
@@ -1293,22 +1351,22 @@ kummer__f_exchange:
 	ldi	r23, hi8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r24, hh8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r26, 20
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_5de8c3d581ea + 0)
 	ldi	r23, hi8(kummer__const_5de8c3d581ea + 0)
 	ldi	r24, hh8(kummer__const_5de8c3d581ea + 0)
 	ldi	r26, 24
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_0e7e37223d32 + 0)
 	ldi	r23, hi8(kummer__const_0e7e37223d32 + 0)
 	ldi	r24, hh8(kummer__const_0e7e37223d32 + 0)
 	ldi	r26, 28
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_6350979d48a0 + 0)
 	ldi	r23, hi8(kummer__const_6350979d48a0 + 0)
 	ldi	r24, hh8(kummer__const_6350979d48a0 + 0)
 	ldi	r26, 32
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_6e340b9cffb3 + 0)
 	ldi	r23, hi8(kummer__const_6e340b9cffb3 + 0)
 	ldi	r24, hh8(kummer__const_6e340b9cffb3 + 0)
@@ -1428,16 +1486,16 @@ kummer__f_exchange:
 	/* exchange.py:45 encode: return u + v + w, ~(is_identity | u.is_zero()) */
 	ldi	r26, 54
 	ldi	r30, 48
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 58
 	ldi	r30, 70
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 62
 	ldi	r30, 54
 	call	kummer__rt_to_copy_32
 	ldi	r26, 70
 	ldi	r30, 44
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r30, 48
 	call	kummer__rt_to_bytes_is_zero_16
 	call	kummer__rt_reach_192
@@ -1598,17 +1656,17 @@ kummer_core_dh_public:
 	ldi	r23, hi8(kummer__const_4e87d83e156a + 0)
 	ldi	r24, hh8(kummer__const_4e87d83e156a + 0)
 	ldi	r26, 0
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_34c413e60f41 + 0)
 	ldi	r23, hi8(kummer__const_34c413e60f41 + 0)
 	ldi	r24, hh8(kummer__const_34c413e60f41 + 0)
 	ldi	r26, 4
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_30ffbe2c1ef5 + 0)
 	ldi	r23, hi8(kummer__const_30ffbe2c1ef5 + 0)
 	ldi	r24, hh8(kummer__const_30ffbe2c1ef5 + 0)
 	ldi	r26, 8
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	call	kummer__f_exchange
 	/* exchange.py:51 core_dh_public: @formula */
 	call	kummer__rt_reach_64
@@ -1726,7 +1784,7 @@ kummer_core_dh_shared:
 	movw	r26, r30
 	adiw	r26, 1
 	movw	r30, r28
-	call	kummer__rt_copy_16
+	call	kummer__rt_copy_16_unrolled
 	ldi	r30, 24
 	ldi	r28, 40
 	call	kummer__rt_to_fe_from_bytes_16
@@ -1737,7 +1795,7 @@ kummer_core_dh_shared:
 	movw	r26, r30
 	adiw	r26, 1
 	movw	r30, r28
-	call	kummer__rt_copy_16
+	call	kummer__rt_copy_16_unrolled
 	ldi	r30, 28
 	ldi	r28, 40
 	call	kummer__rt_to_fe_from_bytes_16
@@ -1748,7 +1806,7 @@ kummer_core_dh_shared:
 	movw	r26, r30
 	adiw	r26, 1
 	movw	r30, r28
-	call	kummer__rt_copy_16
+	call	kummer__rt_copy_16_unrolled
 	ldi	r30, 32
 	ldi	r28, 40
 	call	kummer__rt_to_fe_from_bytes_16
@@ -1775,10 +1833,10 @@ kummer_core_dh_shared:
 	call	kummer__rt_to_copy_32
 	ldi	r26, 16
 	ldi	r30, 4
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 20
 	ldi	r30, 0
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r30, 8
 	call	kummer__rt_to_fe_hadamard
 	/* kummer.py:23 on_surface: x, y, z, t = (p * q for p, q in zip(P, Q, strict=True)) */
@@ -1812,7 +1870,7 @@ kummer_core_dh_shared:
 	ldi	r23, hi8(kummer__const_cb3202b9c256 + 0)
 	ldi	r24, hh8(kummer__const_cb3202b9c256 + 0)
 	ldi	r26, 36
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 36
 	ldi	r28, 12
 	ldi	r30, 36
@@ -1827,7 +1885,7 @@ kummer_core_dh_shared:
 	ldi	r23, hi8(kummer__const_9b8ee1d1500c + 0)
 	ldi	r24, hh8(kummer__const_9b8ee1d1500c + 0)
 	ldi	r26, 12
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 16
 	ldi	r28, 16
 	ldi	r30, 12
@@ -1842,7 +1900,7 @@ kummer_core_dh_shared:
 	ldi	r23, hi8(kummer__const_d2f4848ec2e5 + 0)
 	ldi	r24, hh8(kummer__const_d2f4848ec2e5 + 0)
 	ldi	r26, 16
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 20
 	ldi	r28, 20
 	ldi	r30, 16
@@ -1859,7 +1917,7 @@ kummer_core_dh_shared:
 	ldi	r23, hi8(kummer__const_c24f24503e23 + 0)
 	ldi	r24, hh8(kummer__const_c24f24503e23 + 0)
 	ldi	r26, 20
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 40
 	ldi	r28, 40
 	ldi	r30, 20
@@ -1958,7 +2016,7 @@ kummer__f_scalar_settle_36:
 	/* scalars.py:170 scalar_settle_36: top = folded[-SHORT:] # as long as an element, so that its kernel for a bit serves */
 	ldi	r26, 0
 	ldi	r30, 19
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	/* scalars.py:171 scalar_settle_36: overflow = top.bit(8 * (len(top) - BLOCK)) */
 	ldi	r24, 96
 	ldi	r30, 0
@@ -2110,38 +2168,40 @@ kummer__rt_to_fetch_28:
 	jmp	kummer__rt_fetch_28
 	.size	kummer__rt_to_fetch_28, . - kummer__rt_to_fetch_28
 
-/* kummer__rt_fetch_4
+/* kummer__rt_fetch_4_unrolled
  * Copies 4 bytes from flash at r24:r23:r22 to X.
  */
-	.section .text.kummer__rt_fetch_4,"ax",@progbits
+	.section .text.kummer__rt_fetch_4_unrolled,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_fetch_4
-	.type	kummer__rt_fetch_4, @function
-kummer__rt_fetch_4:
+	.global	kummer__rt_fetch_4_unrolled
+	.type	kummer__rt_fetch_4_unrolled, @function
+kummer__rt_fetch_4_unrolled:
 	movw	r30, r22
 #if FAR_FLASH
 	out	0x3b, r24
 #endif
-	ldi	r24, 4
-.Lrt_fetch_4_loop1:
 	elpm	r0, Z+
 	st	X+, r0
-	dec	r24
-	brne	.Lrt_fetch_4_loop1
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
+	elpm	r0, Z+
+	st	X+, r0
 	ret
-	.size	kummer__rt_fetch_4, . - kummer__rt_fetch_4
+	.size	kummer__rt_fetch_4_unrolled, . - kummer__rt_fetch_4_unrolled
 
-/* kummer__rt_to_fetch_4
- * Makes pointers of places in the caller's frame, and goes on to rt_fetch_4.
+/* kummer__rt_to_fetch_4_unrolled
+ * Makes pointers of places in the caller's frame, and goes on to rt_fetch_4_unrolled.
  */
-	.section .text.kummer__rt_to_fetch_4,"ax",@progbits
+	.section .text.kummer__rt_to_fetch_4_unrolled,"ax",@progbits
 	.balign	2
-	.global	kummer__rt_to_fetch_4
-	.type	kummer__rt_to_fetch_4, @function
-kummer__rt_to_fetch_4:
+	.global	kummer__rt_to_fetch_4_unrolled
+	.type	kummer__rt_to_fetch_4_unrolled, @function
+kummer__rt_to_fetch_4_unrolled:
 	call	kummer__rt_point
-	jmp	kummer__rt_fetch_4
-	.size	kummer__rt_to_fetch_4, . - kummer__rt_to_fetch_4
+	jmp	kummer__rt_fetch_4_unrolled
+	.size	kummer__rt_to_fetch_4_unrolled, . - kummer__rt_to_fetch_4_unrolled
 
 /* kummer__rt_fetch_24
  * Copies 24 bytes from flash at r24:r23:r22 to X.
@@ -2236,7 +2296,7 @@ kummer_core_key_scalar:
 	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
 	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
 	ldi	r26, 28
-	call	kummer__rt_to_fetch_4
+	call	kummer__rt_to_fetch_4_unrolled
 	/* scalars.py:58 core_key_scalar: result: Bytes = primitive(op, (state, x), state.value.kind)[0] */
 	ldi	r22, lo8(kummer__const_9d4429d606e8 + 0)
 	ldi	r23, hi8(kummer__const_9d4429d606e8 + 0)
@@ -2339,7 +2399,7 @@ kummer_core_nonce:
 	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
 	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
 	ldi	r26, 16
-	call	kummer__rt_to_fetch_4
+	call	kummer__rt_to_fetch_4_unrolled
 	/* scalars.py:61 core_nonce: return step(state) if steps == 1 else repeat(steps, state, step) */
 	ldi	r24, 7
 	call	kummer__rt_reach_96
@@ -2440,7 +2500,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_11229bf60a0e + 0)
 	ldi	r24, hh8(kummer__const_11229bf60a0e + 0)
 	ldi	r26, 9
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 29
 	ldi	r28, 29
 	ldi	r30, 9
@@ -2450,7 +2510,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_9efdccaeb6c1 + 0)
 	ldi	r24, hh8(kummer__const_9efdccaeb6c1 + 0)
 	ldi	r26, 9
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 9
 	ldi	r28, 33
 	ldi	r30, 9
@@ -2459,7 +2519,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_506e14530f9f + 0)
 	ldi	r24, hh8(kummer__const_506e14530f9f + 0)
 	ldi	r26, 5
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 5
 	ldi	r28, 37
 	ldi	r30, 5
@@ -2474,7 +2534,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_e0051a0d52f6 + 0)
 	ldi	r24, hh8(kummer__const_e0051a0d52f6 + 0)
 	ldi	r26, 5
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 5
 	ldi	r28, 41
 	ldi	r30, 5
@@ -2489,7 +2549,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_c605d937b9de + 0)
 	ldi	r24, hh8(kummer__const_c605d937b9de + 0)
 	ldi	r26, 9
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 9
 	ldi	r28, 33
 	ldi	r30, 9
@@ -2498,7 +2558,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_2918ca7ef642 + 0)
 	ldi	r24, hh8(kummer__const_2918ca7ef642 + 0)
 	ldi	r26, 0
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 0
 	ldi	r28, 37
 	ldi	r30, 0
@@ -2513,7 +2573,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_5564c1f3d79a + 0)
 	ldi	r24, hh8(kummer__const_5564c1f3d79a + 0)
 	ldi	r26, 0
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 37
 	ldi	r28, 37
 	ldi	r30, 0
@@ -2523,7 +2583,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_6c78a779e402 + 0)
 	ldi	r24, hh8(kummer__const_6c78a779e402 + 0)
 	ldi	r26, 0
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 0
 	ldi	r28, 41
 	ldi	r30, 0
@@ -2538,7 +2598,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_5bbd42321586 + 0)
 	ldi	r24, hh8(kummer__const_5bbd42321586 + 0)
 	ldi	r26, 9
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 41
 	ldi	r28, 41
 	ldi	r30, 9
@@ -2547,7 +2607,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_a61e7ee2cf57 + 0)
 	ldi	r24, hh8(kummer__const_a61e7ee2cf57 + 0)
 	ldi	r26, 9
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 9
 	ldi	r28, 33
 	ldi	r30, 9
@@ -2612,7 +2672,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_1c4478b32f2c + 0)
 	ldi	r24, hh8(kummer__const_1c4478b32f2c + 0)
 	ldi	r26, 33
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 33
 	ldi	r30, 33
 	ldi	r28, 17
@@ -2639,7 +2699,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_5c8143eabb77 + 0)
 	ldi	r24, hh8(kummer__const_5c8143eabb77 + 0)
 	ldi	r26, 21
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 21
 	ldi	r30, 21
 	ldi	r28, 13
@@ -2666,7 +2726,7 @@ kummer__f_chord:
 	ldi	r23, hi8(kummer__const_429da296b143 + 0)
 	ldi	r24, hh8(kummer__const_429da296b143 + 0)
 	ldi	r26, 21
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 33
 	ldi	r30, 33
 	ldi	r28, 21
@@ -2831,13 +2891,13 @@ kummer__f_descend:
 	call	kummer__rt_to_copy_32
 	ldi	r26, 93
 	ldi	r30, 28
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 65
 	ldi	r30, 32
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 61
 	ldi	r30, 36
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	/* jacobian.py:92 recover: x2, dq_sum, _, F2, c2, B2 = self.chord(P, V) */
 	ldi	r26, 8
 	ldi	r30, 45
@@ -2848,7 +2908,7 @@ kummer__f_descend:
 	call	kummer__f_chord
 	ldi	r26, 89
 	ldi	r30, 4
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	/* jacobian.py:93 recover: top, bottom = F1 * B2 - F2 * B1, F2 * c1 - F1 * c2 */
 	ldi	r26, 85
 	ldi	r28, 65
@@ -2897,13 +2957,13 @@ kummer__f_descend:
 	ldi	r23, hi8(kummer__const_4cbbd8ca5215 + 0)
 	ldi	r24, hh8(kummer__const_4cbbd8ca5215 + 0)
 	ldi	r26, 28
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 32
 	ldi	r30, 69
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 36
 	ldi	r30, 0
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 #if defined(KUMMER_HOOK)
 	call	kummer__rt_hook
 #endif
@@ -2967,7 +3027,7 @@ kummer__f_descend:
 	ldi	r23, hi8(kummer__const_0827fd05442d + 0)
 	ldi	r24, hh8(kummer__const_0827fd05442d + 0)
 	ldi	r26, 85
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 89
 	ldi	r28, 89
 	ldi	r30, 85
@@ -3091,42 +3151,42 @@ kummer__f_ladder_multiple:
 	ldi	r23, hi8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r24, hh8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r26, 20
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_5de8c3d581ea + 0)
 	ldi	r23, hi8(kummer__const_5de8c3d581ea + 0)
 	ldi	r24, hh8(kummer__const_5de8c3d581ea + 0)
 	ldi	r26, 24
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_0e7e37223d32 + 0)
 	ldi	r23, hi8(kummer__const_0e7e37223d32 + 0)
 	ldi	r24, hh8(kummer__const_0e7e37223d32 + 0)
 	ldi	r26, 28
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_6350979d48a0 + 0)
 	ldi	r23, hi8(kummer__const_6350979d48a0 + 0)
 	ldi	r24, hh8(kummer__const_6350979d48a0 + 0)
 	ldi	r26, 32
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_0ba3f3b89b0a + 0)
 	ldi	r23, hi8(kummer__const_0ba3f3b89b0a + 0)
 	ldi	r24, hh8(kummer__const_0ba3f3b89b0a + 0)
 	ldi	r26, 36
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_a14cce20c3d2 + 0)
 	ldi	r23, hi8(kummer__const_a14cce20c3d2 + 0)
 	ldi	r24, hh8(kummer__const_a14cce20c3d2 + 0)
 	ldi	r26, 40
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_2334cc20c31e + 0)
 	ldi	r23, hi8(kummer__const_2334cc20c31e + 0)
 	ldi	r24, hh8(kummer__const_2334cc20c31e + 0)
 	ldi	r26, 44
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_48dca343e37f + 0)
 	ldi	r23, hi8(kummer__const_48dca343e37f + 0)
 	ldi	r24, hh8(kummer__const_48dca343e37f + 0)
 	ldi	r26, 48
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_6e340b9cffb3 + 0)
 	ldi	r23, hi8(kummer__const_6e340b9cffb3 + 0)
 	ldi	r24, hh8(kummer__const_6e340b9cffb3 + 0)
@@ -3136,17 +3196,17 @@ kummer__f_ladder_multiple:
 	ldi	r23, hi8(kummer__const_4e87d83e156a + 0)
 	ldi	r24, hh8(kummer__const_4e87d83e156a + 0)
 	ldi	r26, 4
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_34c413e60f41 + 0)
 	ldi	r23, hi8(kummer__const_34c413e60f41 + 0)
 	ldi	r24, hh8(kummer__const_34c413e60f41 + 0)
 	ldi	r26, 8
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_30ffbe2c1ef5 + 0)
 	ldi	r23, hi8(kummer__const_30ffbe2c1ef5 + 0)
 	ldi	r24, hh8(kummer__const_30ffbe2c1ef5 + 0)
 	ldi	r26, 12
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r24, 249
 	ldi	r25, 0
 	call	kummer__rt_reach_192
@@ -3182,22 +3242,22 @@ kummer__f_ladder_multiple:
 	ldi	r23, hi8(kummer__const_cab0399afe58 + 0)
 	ldi	r24, hh8(kummer__const_cab0399afe58 + 0)
 	ldi	r26, 4
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_cf5fc4a70afc + 0)
 	ldi	r23, hi8(kummer__const_cf5fc4a70afc + 0)
 	ldi	r24, hh8(kummer__const_cf5fc4a70afc + 0)
 	ldi	r26, 8
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_4a44d44d505a + 0)
 	ldi	r23, hi8(kummer__const_4a44d44d505a + 0)
 	ldi	r24, hh8(kummer__const_4a44d44d505a + 0)
 	ldi	r26, 12
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_1be26e27d5e4 + 0)
 	ldi	r23, hi8(kummer__const_1be26e27d5e4 + 0)
 	ldi	r24, hh8(kummer__const_1be26e27d5e4 + 0)
 	ldi	r26, 16
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 52
 	ldi	r30, 0
 	call	kummer__rt_to_copy_1_unrolled
@@ -3406,7 +3466,7 @@ kummer_core_response:
 	movw	r26, r30
 	sbiw	r26, 15
 	movw	r30, r28
-	call	kummer__rt_copy_16
+	call	kummer__rt_copy_16_unrolled
 	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
 	call	kummer__rt_reach_128
 	ldd	r28, Z+21
@@ -3435,7 +3495,7 @@ kummer_core_response:
 	ldi	r23, hi8(kummer__const_374708fff771 + 0)
 	ldi	r24, hh8(kummer__const_374708fff771 + 0)
 	ldi	r26, 0
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 4
 	ldi	r30, 20
 	call	kummer__rt_to_copy_48
@@ -3443,7 +3503,7 @@ kummer_core_response:
 	ldi	r23, hi8(kummer__const_df3f619804a9 + 0)
 	ldi	r24, hh8(kummer__const_df3f619804a9 + 0)
 	ldi	r26, 16
-	call	kummer__rt_to_fetch_4
+	call	kummer__rt_to_fetch_4_unrolled
 	/* scalars.py:61 core_response: return step(state) if steps == 1 else repeat(steps, state, step) */
 	ldi	r24, 3
 	call	kummer__rt_reach_96
@@ -3599,7 +3659,7 @@ kummer__f_root_and_inverse:
 	ldi	r23, hi8(kummer__const_374708fff771 + 0)
 	ldi	r24, hh8(kummer__const_374708fff771 + 0)
 	ldi	r26, 18
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 18
 	ldi	r30, 18
 	ldi	r28, 4
@@ -3629,7 +3689,7 @@ kummer__f_root_and_inverse:
 	ldi	r23, hi8(kummer__const_8b7b093303e2 + 0)
 	ldi	r24, hh8(kummer__const_8b7b093303e2 + 0)
 	ldi	r26, 4
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 18
 	ldi	r30, 18
 	ldi	r28, 4
@@ -3737,10 +3797,10 @@ kummer_core_commitment:
 	subi	r26, 111
 	sbci	r27, 0
 	movw	r30, r28
-	call	kummer__rt_copy_16
+	call	kummer__rt_copy_16_unrolled
 	ldi	r26, 68
 	ldi	r30, 60
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r24, 0
 	ldi	r30, 68
 	call	kummer__rt_to_bytes_with_bit_16_at_127
@@ -3755,10 +3815,10 @@ kummer_core_commitment:
 	subi	r26, 127
 	sbci	r27, 0
 	movw	r30, r28
-	call	kummer__rt_copy_16
+	call	kummer__rt_copy_16_unrolled
 	ldi	r26, 64
 	ldi	r30, 56
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r24, 0
 	ldi	r30, 64
 	call	kummer__rt_to_bytes_with_bit_16_at_127
@@ -3826,7 +3886,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_5c8143eabb77 + 0)
 	ldi	r24, hh8(kummer__const_5c8143eabb77 + 0)
 	ldi	r26, 60
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 60
 	ldi	r30, 60
 	ldi	r28, 68
@@ -3836,7 +3896,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_1c4478b32f2c + 0)
 	ldi	r24, hh8(kummer__const_1c4478b32f2c + 0)
 	ldi	r26, 56
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 56
 	ldi	r30, 56
 	ldi	r28, 64
@@ -3859,7 +3919,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_5deab164a1cc + 0)
 	ldi	r24, hh8(kummer__const_5deab164a1cc + 0)
 	ldi	r26, 52
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 52
 	ldi	r30, 52
 	ldi	r28, 64
@@ -3872,7 +3932,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_296b3b4eaa7c + 0)
 	ldi	r24, hh8(kummer__const_296b3b4eaa7c + 0)
 	ldi	r26, 48
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 48
 	ldi	r30, 68
 	ldi	r28, 48
@@ -3885,7 +3945,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_d0ae14cd9a8f + 0)
 	ldi	r24, hh8(kummer__const_d0ae14cd9a8f + 0)
 	ldi	r26, 48
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 48
 	ldi	r30, 48
 	ldi	r28, 64
@@ -3898,7 +3958,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_454ec10a7dac + 0)
 	ldi	r24, hh8(kummer__const_454ec10a7dac + 0)
 	ldi	r26, 44
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 44
 	ldi	r30, 68
 	ldi	r28, 44
@@ -3911,7 +3971,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_873b7801cb50 + 0)
 	ldi	r24, hh8(kummer__const_873b7801cb50 + 0)
 	ldi	r26, 44
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 44
 	ldi	r30, 44
 	ldi	r28, 64
@@ -3924,7 +3984,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_2af0256dfaa3 + 0)
 	ldi	r24, hh8(kummer__const_2af0256dfaa3 + 0)
 	ldi	r26, 40
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 40
 	ldi	r30, 68
 	ldi	r28, 40
@@ -3937,7 +3997,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_8fa138636b5a + 0)
 	ldi	r24, hh8(kummer__const_8fa138636b5a + 0)
 	ldi	r26, 40
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 40
 	ldi	r30, 40
 	ldi	r28, 64
@@ -3950,7 +4010,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_95c5a474a58a + 0)
 	ldi	r24, hh8(kummer__const_95c5a474a58a + 0)
 	ldi	r26, 36
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 36
 	ldi	r30, 68
 	ldi	r28, 36
@@ -3994,7 +4054,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_7179749bc77f + 0)
 	ldi	r24, hh8(kummer__const_7179749bc77f + 0)
 	ldi	r26, 20
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 36
 	ldi	r30, 20
 	ldi	r28, 36
@@ -4018,7 +4078,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_2498edaa6f71 + 0)
 	ldi	r24, hh8(kummer__const_2498edaa6f71 + 0)
 	ldi	r26, 20
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 24
 	ldi	r30, 20
 	ldi	r28, 24
@@ -4073,7 +4133,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_4cbbd8ca5215 + 0)
 	ldi	r24, hh8(kummer__const_4cbbd8ca5215 + 0)
 	ldi	r26, 28
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r24, lo8((96))
 	ldi	r25, hi8((96))
 	call	kummer__rt_move_sp
@@ -4091,7 +4151,7 @@ kummer_core_commitment:
 	call	kummer__rt_to_fe_subtract
 	ldi	r26, 32
 	ldi	r30, 60
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 36
 	ldi	r30, 89
 	call	kummer__rt_to_copy_1_unrolled
@@ -4107,7 +4167,7 @@ kummer_core_commitment:
 	call	kummer__rt_move_sp
 	ldi	r26, 60
 	ldi	r30, 28
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	/* compression.py:48 lift: return (q, r, s, (r1 * over_s + q * s) * ((self.prime + 1) // 2)), no_w | no_s */
 	ldi	r26, 56
 	ldi	r28, 56
@@ -4139,7 +4199,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_0827fd05442d + 0)
 	ldi	r24, hh8(kummer__const_0827fd05442d + 0)
 	ldi	r26, 36
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 56
 	ldi	r28, 56
 	ldi	r30, 36
@@ -4190,7 +4250,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_374708fff771 + 0)
 	ldi	r24, hh8(kummer__const_374708fff771 + 0)
 	ldi	r26, 40
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 8
 	ldi	r30, 40
 	ldi	r28, 52
@@ -4199,7 +4259,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_374708fff771 + 0)
 	ldi	r24, hh8(kummer__const_374708fff771 + 0)
 	ldi	r26, 52
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 12
 	ldi	r30, 52
 	ldi	r28, 48
@@ -4208,7 +4268,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_374708fff771 + 0)
 	ldi	r24, hh8(kummer__const_374708fff771 + 0)
 	ldi	r26, 52
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 16
 	ldi	r30, 52
 	ldi	r28, 44
@@ -4265,27 +4325,27 @@ kummer_core_commitment:
 	subi	r26, 143
 	sbci	r27, 0
 	movw	r30, r28
-	call	kummer__rt_copy_16
+	call	kummer__rt_copy_16_unrolled
 	ldi	r22, lo8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r23, hi8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r24, hh8(kummer__const_ff36f62bdf38 + 0)
 	ldi	r26, 20
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_5de8c3d581ea + 0)
 	ldi	r23, hi8(kummer__const_5de8c3d581ea + 0)
 	ldi	r24, hh8(kummer__const_5de8c3d581ea + 0)
 	ldi	r26, 24
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_0e7e37223d32 + 0)
 	ldi	r23, hi8(kummer__const_0e7e37223d32 + 0)
 	ldi	r24, hh8(kummer__const_0e7e37223d32 + 0)
 	ldi	r26, 28
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_6350979d48a0 + 0)
 	ldi	r23, hi8(kummer__const_6350979d48a0 + 0)
 	ldi	r24, hh8(kummer__const_6350979d48a0 + 0)
 	ldi	r26, 32
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r22, lo8(kummer__const_6e340b9cffb3 + 0)
 	ldi	r23, hi8(kummer__const_6e340b9cffb3 + 0)
 	ldi	r24, hh8(kummer__const_6e340b9cffb3 + 0)
@@ -4293,7 +4353,7 @@ kummer_core_commitment:
 	call	kummer__rt_to_fetch_1_unrolled
 	ldi	r26, 12
 	ldi	r30, 16
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r24, 127
 	ldi	r25, 0
 	call	kummer__rt_reach_320
@@ -4333,16 +4393,16 @@ kummer_core_commitment:
 	/* signatures.py:74 core_commitment: hQ, no_hQ = self.descend(Q, rung) */
 	ldi	r26, 4
 	ldi	r30, 68
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 8
 	ldi	r30, 64
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 12
 	ldi	r30, 60
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 16
 	ldi	r30, 56
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	ldi	r26, 52
 	ldi	r30, 0
 	call	kummer__rt_to_copy_1_unrolled
@@ -4358,7 +4418,7 @@ kummer_core_commitment:
 	call	kummer__rt_move_sp
 	ldi	r26, 68
 	ldi	r30, 44
-	call	kummer__rt_to_copy_16
+	call	kummer__rt_to_copy_16_unrolled
 	/* jacobian.py:106 add: dq, dr, ds, dt = (x - y for x, y in zip(P, Q)) */
 	ldi	r26, 56
 	ldi	r30, 84
@@ -4411,7 +4471,7 @@ kummer_core_commitment:
 	ldi	r23, hi8(kummer__const_86d5b9ada36e + 0)
 	ldi	r24, hh8(kummer__const_86d5b9ada36e + 0)
 	ldi	r26, 36
-	call	kummer__rt_to_fetch_16
+	call	kummer__rt_to_fetch_16_unrolled
 	ldi	r26, 60
 	ldi	r30, 60
 	ldi	r28, 36
