@@ -27,6 +27,7 @@ check-generated: $(INSTALLED)
 
 prove: $(INSTALLED) tools
 	$(BIN)/kummergen verify
+	$(BIN)/kummergen verify --formulas examples/x25519/x25519.py --prime '2**255 - 19'
 
 mutants: $(INSTALLED) tools
 	$(BIN)/python -m kummergen.verify.mutation --sample 60
