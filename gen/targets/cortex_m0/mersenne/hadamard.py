@@ -11,12 +11,13 @@ from kummergen.machine.kernel import Kernel
 from kummergen.machine.words import Word
 from kummergen.targets.base import Backend
 from kummergen.targets.cortex_m0 import isa
-from kummergen.targets.cortex_m0.mersenne.element import BYTES, DIGITS, WORDS, ElementDraft
+from kummergen.targets.cortex_m0.mersenne.element import BYTES, WORDS, ElementDraft
 from kummergen.targets.cortex_m0.words import DIGIT_BITS
 
 COUNT = 4
+TOP = WORDS - 1
 MOST_ABOVE = 4  # the fifth word of 4p plus four elements
-FACTORS_LIMIT = 1 << 14  # on the sum of their sizes, so that a biased column fits a signed word
+FACTORS_LIMIT = 1 << 13  # on the sum of their sizes, so that the lower digits cannot sway a carry
 
 
 def hadamards(backend: Backend, op: Op, factors: Sequence[int]) -> list[Kernel]:
@@ -101,70 +102,77 @@ class _Plain(_InPlace):
 
 
 class _Scaled(_InPlace):
-    """A column of digits at a time, with a signed carry for each result.
+    """A column of words at a time, with a signed carry for each result in a high register.
+
+    `muls` on whole words gives the results' words. The same sums over the upper digits alone
+    come close to the true sums, so what they have beyond those words rounds to the carries.
 
     The top word goes first, so that what passes 2^127 is the first carry of the other words.
-    Their last carry goes into it, and a bias lent by the top word keeps that carry positive.
+    Their last carry goes into it, and a loan from the top word keeps that carry positive.
     """
 
     def build(self, factors: Sequence[int]) -> None:
         w, self.factors = self.words, factors
-        bias = 1 << sum(map(abs, factors)).bit_length()
-        # One `movs` makes a short constant as quickly as one `mov` fetches it.
-        self.parked = {c: self.park(w.constant(c)) for c in map(abs, factors) if c > 255}
-        top = DIGITS - 2
-        w.note("the top word, less the bias")
-        carries = self._store(self._first_column(top, -bias), top)
-        carries = self._store(self._column(carries, top + 1), top + 1, DIGIT_BITS - 1)
-        for index in range(top):
-            w.note(f"digit {index}")
-            lent = bias << DIGIT_BITS if index == top - 1 else 0
-            carries = self._store(self._column(carries, index, lent), index)
-        w.note("the last carries")
-        top_bit = w.constant(1 << w.bits - 1)
-        for n, carry in enumerate(carries):
-            offset = n * BYTES + 2 * top
-            word = self._signed(isa.BICS, w.load(self.block, offset), top_bit)
-            w.store(self.block, offset, self._signed(isa.ADDS, word, carry))
+        # This much more of x outweighs all the lower digits, or any carry.
+        self.margin = (sum(map(abs, factors)) + 1) // abs(factors[0]) + 1
+        carries: list[Word] = []
+        for index in (TOP, *range(TOP)):
+            w.note(f"word {index}")
+            carries = self._column(index, carries)
 
     def _signed(self, opcode: Opcode, *operands: Word | int) -> Word:
         """Ranges here follow from FACTORS_LIMIT, and are not tracked word by word."""
         return self.words.compute(opcode, isa.ONES, *operands)
 
-    def _add(self, a: Word, sign: int, b: Word) -> Word:
-        return self._signed(isa.ADDS if sign > 0 else isa.SUBS, a, b)
+    def _add(self, a: Word, sign: int, b: Word | int) -> Word:
+        return (self.words.add if sign > 0 else self.words.subtract)(a, b)[0]
 
-    def _term(self, n: int, index: int) -> Word:
-        """Without its factor's sign."""
-        digit, size = self.load_digit(self.block, n * DIGITS + index), abs(self.factors[n])
-        if size == 1:
-            return digit
-        factor = self.low(self.parked[size]) if size in self.parked else self.words.constant(size)
-        return self.times(digit, factor)
+    def _term(self, n: int, index: int) -> tuple[Word, Word]:
+        """The products of a word and of its upper digit. Only x's have their factor's sign.
+        The top word's are doubled, which moves 2^127 to the end of the word."""
+        w, factor = self.words, self.factors[n]
+        word = w.load(self.block, n * BYTES + index * isa.WORD_BYTES)
+        digit = self.upper(word)
+        if n == 0:
+            loan = self.margin << DIGIT_BITS if index == TOP - 1 else 0
+            digit = self._add(digit, factor, self.margin + loan)
+            word = self._add(word, -factor, self.margin) if index == TOP else word
+        factor = (abs(factor) if n else factor) * (2 if index == TOP else 1)
+        if factor == 1:
+            return word, digit
+        held = w.constant(factor & isa.ONES)
+        return w.multiply_low(word, held), w.multiply_low(digit, held)
 
-    def _signs(self, n: int) -> list[int]:
-        return [row[n] if self.factors[n] > 0 else -row[n] for row in HADAMARD.rows]
+    def _butterflies(self, n: int, index: int) -> list[dict[int, Word]]:
+        """Terms n and n + 1, by the sign between them: for the words, then for the digits."""
+        pairs = zip(self._term(n, index), self._term(n + 1, index))
+        return [{sign: self._add(a, sign, b) for sign in (1, -1)} for a, b in pairs]
 
-    def _add_pair(self, totals: Sequence[Word], n: int, a: Word, b: Word) -> list[Word]:
-        signs = list(zip(self._signs(n), self._signs(n + 1)))
-        butterfly = {sign: self._add(a, sign, b) for sign in (1, -1)}
-        return [self._add(total, s, butterfly[s * t]) for total, (s, t) in zip(totals, signs)]
-
-    def _first_column(self, index: int, bias: int) -> list[Word]:
-        x = self._add(self.words.constant(bias & isa.ONES), self.factors[0], self._term(0, index))
-        y = self._term(1, index)
-        butterfly = {sign: self._add(x, sign, y) for sign in (1, -1)}
-        totals = [butterfly[sign] for sign in self._signs(1)]
-        return self._add_pair(totals, 2, self._term(2, index), self._term(3, index))
-
-    def _column(self, totals: Sequence[Word], index: int, bias: int = 0) -> list[Word]:
-        x = self._term(0, index)
-        if bias:
-            x = self._add(x, self.factors[0], self.words.constant(bias))
-        totals = self._add_pair(totals, 0, x, self._term(1, index))
-        return self._add_pair(totals, 2, self._term(2, index), self._term(3, index))
-
-    def _store(self, totals: Sequence[Word], index: int, kept: int = DIGIT_BITS) -> list[Word]:
-        for n, total in enumerate(totals):
-            self.store_digit(self.block, n * DIGITS + index, total)
-        return [self._signed(isa.ASRS_IMM, total, kept) for total in totals]
+    def _column(self, index: int, carries: Sequence[Word]) -> list[Word]:
+        w = self.words
+        signs = [[s if c > 0 else -s for s, c in zip(row, self.factors)] for row in HADAMARD.rows]
+        left, left_digits = self._butterflies(0, index)
+        totals = [left[y] for _, y, _, _ in signs]
+        for carry, total in zip(carries, totals):
+            w.emit(isa.ADD, carry.register, total.register)
+        totals = list(carries or map(self.park, totals))
+        right, right_digits = self._butterflies(2, index)
+        # Of two results that share a term, the one that adds it comes last and may overwrite it.
+        for n in sorted(range(COUNT), key=lambda n: (n // 2, signs[n][2])):
+            _, y, z, t = signs[n]
+            if z > 0:
+                word = self._signed(isa.ADD, right[t], totals[n])
+            else:
+                word = self._add(self.low(totals[n]), z, right[-t])
+            offset = n * BYTES + index * isa.WORD_BYTES
+            word = w.shift_right(word, int(index == TOP))
+            w.store(self.block, offset, word)
+            stored = w.shift_right(word, DIGIT_BITS - (index == TOP))
+            beyond = self._add(self._add(left_digits[y], -1, stored), z, right_digits[z * t])
+            carry = self._signed(isa.ASRS_IMM, beyond, DIGIT_BITS)
+            if index == TOP - 1:
+                offset += isa.WORD_BYTES
+                w.store(self.block, offset, self._add(w.load(self.block, offset), 1, carry))
+            else:
+                totals[n] = self.park(carry)
+        return totals
