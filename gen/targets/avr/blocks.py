@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from kummergen.machine.code import Register
+from kummergen.targets.avr import isa
 from kummergen.targets.avr.chains import Arithmetic, Factor, Product
 
 
@@ -34,9 +35,16 @@ def product(
 
 
 def square(
-    code: Arithmetic, a: Sequence[Register], addend: Sequence[Register] = (), lone_row: bool = False
+    code: Arithmetic,
+    a: Sequence[Register],
+    addend: Sequence[Register] = (),
+    lone_row: bool = False,
+    biased: bool = False,
 ) -> list[Register]:
-    """a * a + 2 * addend. The addend is as long as a, or empty."""
+    """a * a + 2 * addend. The addend is as long as a, or empty.
+
+    A `biased` square, of a multiple of four bytes, is 256^len(a) + 2 larger.
+    """
     length, total = len(a), dict(enumerate(addend))
     # Rows go in pairs, whose last product lands on two new bytes; the first may go alone.
     for first in range(-lone_row, length - 1, 2):
@@ -48,10 +56,14 @@ def square(
 
     # The low byte of a square is at most 249, so it can catch the carry from below.
     held = code.keep(code.multiply(a[0], a[0]))
+    if biased:
+        code.emit(isa.SUBI, held[0], -2 & 0xFF)
     if not addend:
         total[0], held = held[0], held[1:]
     for i in range(1, length, 2):
         following = code.keep(code.multiply(a[i + 1], a[i + 1])) if i + 1 < length else []
+        if biased and 2 * i + 2 == length:
+            code.emit(isa.INC, following[0])
         span = range(2 * i - len(held), 2 * i + 2)
         code.add([*(total[p] for p in span), *following[:1]], [*held, *code.multiply(a[i], a[i])])
         held = following

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
@@ -132,15 +132,22 @@ class MersenneKernels:
         summary = "The square of the element at Y if r24 is 1, else at Z, in registers. Keeps X."
         return stage("fe_select_core", summary, 0, self._select_body)
 
-    def _scaling(self, core: Stage, count: int) -> Stage:
+    def _scale_and_store(
+        self, code: Arithmetic, x: Sequence[Register], steps: Iterable[Register], settles: bool
+    ) -> None:
+        """A square comes with its carries loose, for the first step if that `settles`."""
+        if len(x) > self.size and not settles:
+            x = products.settle(code, x)
+        for step in steps:
+            x = products.scale(code, x, step, len(x) > self.size)
+        _store(code, x)
+
+    def _scaling(self, core: Stage, count: int, settles: bool) -> Stage:
         def body(code: Arithmetic, steps: Sequence[Register]) -> Sequence[Register]:
-            result: Sequence[Register] = core.gives
-            for step in steps:
-                result = products.scale(code, result, step)
-            _store(code, result)
+            self._scale_and_store(code, core.gives, steps, settles)
             return ()
 
-        name = f"{core.code.name}_scale_{count}"
+        name = f"{core.code.name}_{'settle_and_' * settles}scale_{count}"
         if name not in self._scalings:
             summary = f"Multiplies what {core.code.name} gave by {count} of the registers, into X."
             self._scalings[name] = stage(name, summary, count, body, isa.UPPER)
@@ -201,14 +208,18 @@ class MersenneKernels:
     ) -> Kernel:
         """Scales and stores the result, which the first of any `stages` computed."""
         bound, steps = products.product_bound(self.size), _steps(factor) or ()
+        is_loose = len(result) > self.size
+        if is_loose and len(steps) == 2 and steps[0] == 2:
+            products.double_halves(code, result)
+            steps, settles = steps[1:], False
+        else:
+            settles = is_loose and bool(steps) and steps[0] <= products.LARGEST_SETTLING
         if steps and self._shares(f"{name}.shared_scaling"):
-            stages = [*stages, self._scaling(stages[0], len(steps))]
+            stages = [*stages, self._scaling(stages[0], len(steps), settles)]
             code.copy(stages[-1].takes, [code.new(isa.LDI, step) for step in steps])
             _call(code, stages[-1], *result)
         else:
-            for step in steps:
-                result = products.scale(code, result, code.new(isa.LDI, step))
-            _store(code, result)
+            self._scale_and_store(code, result, (code.new(isa.LDI, n) for n in steps), settles)
         if steps:
             name, summary = f"{name}_times_{factor}", f"{factor} * {summary}"
             bound = self._lazy_bound

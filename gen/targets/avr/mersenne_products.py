@@ -18,6 +18,8 @@ from kummergen.targets.avr import blocks, isa
 from kummergen.targets.avr.chains import Arithmetic, Factor
 from kummergen.targets.avr.isa import X, Y, Z
 
+LARGEST_SETTLING = 21  # its products with the halves' last bytes, and a carry, fit in a byte
+
 
 def product_bound(size: int) -> int:
     return (1 << 8 * size - 1) + (1 << 8 * size - 15) - 1
@@ -98,11 +100,12 @@ def square(
     reloaded: int,
     held: int,
 ) -> list[Register]:
-    """The square of the element at Z, whose high half is in `a1`. X survives.
+    """The square of the element at Z, whose high half is in `a1`, as `settle` takes it. X survives.
 
     `lone_rows` says in which of the three squares the first row goes alone. `kept` bytes of H0,
     and later `held` bytes of S, stay in registers; `reloaded` bytes of a0 give way and are read
-    again. The square's D is minus the product's.
+    again. The square's D is minus the product's. T1 is W too large and D is W + 2 too large,
+    which cancel, and keep both halves of the result positive.
     """
     half = len(a1)
     code.push(*X)
@@ -115,7 +118,8 @@ def square(
     t = blocks.square(code, a, h[half:], lone_rows[1])
     s, u = t[:half], t[half:]
     code.add(u, chain(h[:kept], code.pops(half - kept)))
-    u.append(code.carry_bit())
+    u.append(code.new(isa.LDI, 1))
+    code.add(u[-1:], (), carry=True)
 
     code.note = "S = T0 + T1, U = S + T1"
     code.add(s, u)
@@ -127,7 +131,7 @@ def square(
     code.note = "D = (a0 - a1)^2"
     a[:reloaded] = code.loads(Z, range(reloaded))
     code.distance(a, code.loads(Z, range(half, 2 * half)))
-    d = blocks.square(code, a, (), lone_rows[2])
+    d = blocks.square(code, a, (), lone_rows[2], biased=True)
 
     code.note = "S - D0, U - 2 D1"
     s[held:] = code.pop(half + 1 - held)[::-1]
@@ -135,7 +139,29 @@ def square(
     u = code.pop(half + 1)[::-1]
     code.subtract(u, d[half:])
     code.subtract(u, d[half:])
-    return _fold(code, u, s)
+    code.restore(*X)
+    return [*u, *s]
+
+
+def _halves(x: Sequence[Register]) -> tuple[Sequence[Register], Sequence[Register]]:
+    return x[: len(x) // 2], x[len(x) // 2 :]
+
+
+def settle(code: Arithmetic, x: Sequence[Register]) -> list[Register]:
+    """An element from two halves that each end in one more byte, small and not negative."""
+    code.note = "fold"
+    low, (*body, excess) = _halves(x)
+    code.double([body[-1], excess])
+    code.emit(isa.LSR, body[-1])
+    code.add(low, [excess])
+    code.add(body, low[-1:])
+    return [*low[:-1], *body]
+
+
+def double_halves(code: Arithmetic, x: Sequence[Register]) -> None:
+    code.note = "double"
+    for half in _halves(x):
+        code.double(half)
 
 
 def _fold(code: Arithmetic, low: Sequence[Register], high: Sequence[Register]) -> list[Register]:
@@ -178,9 +204,23 @@ def select(code: Arithmetic, size: int, bit: Register) -> list[Register]:
     return selected
 
 
-def scale(code: Arithmetic, x: Sequence[Register], multiplier: Register) -> list[Register]:
-    """x times a multiplier below 252. Both x and the result have a top byte of at most 128."""
+def scale(
+    code: Arithmetic, x: Sequence[Register], multiplier: Register, settles: bool = False
+) -> list[Register]:
+    """x times a multiplier below 252. Both x and the result have a top byte of at most 128.
+
+    If it `settles`, x is as `settle` takes it, and the multiplier is at most LARGEST_SETTLING.
+    """
     code.note = "scale, the top two bytes first"
+    excesses: dict[int, Register] = {}
+    if settles:
+        low, high = _halves(x)
+        x = [*low[:-1], *high[:-1]]
+        excesses = {len(x) // 2: low[-1], len(x): high[-1]}
+
+    def take_excess(position: int, carry: Register) -> None:
+        if position in excesses:
+            code.add([carry], code.multiply(excesses[position], multiplier))
 
     def times(pair: Sequence[Register], carry: Register | None) -> list[Register]:
         high = code.keep(code.multiply(pair[1], multiplier))
@@ -190,10 +230,12 @@ def scale(code: Arithmetic, x: Sequence[Register], multiplier: Register) -> list
         return result
 
     *top, carry = times(x[-2:], None)
+    take_excess(len(x), carry)
     code.double([top[1], carry])
     code.emit(isa.LSR, top[1])
     result: list[Register] = []
     for n in range(0, len(x) - 2, 2):
+        take_excess(n, carry)
         *digits, carry = times(x[n : n + 2], carry)
         result += digits
     code.add(top, [carry])
