@@ -152,10 +152,12 @@ class _Scaled(_InPlace):
         w = self.words
         signs = [[s if c > 0 else -s for s, c in zip(row, self.factors)] for row in HADAMARD.rows]
         left, left_digits = self._butterflies(0, index)
+        if not carries:
+            left = {sign: self.park(word) for sign, word in left.items()}
         totals = [left[y] for _, y, _, _ in signs]
         for carry, total in zip(carries, totals):
             w.emit(isa.ADD, carry.register, total.register)
-        totals = list(carries or map(self.park, totals))
+        totals = list(carries or totals)
         right, right_digits = self._butterflies(2, index)
         # Of two results that share a term, the one that adds it comes last and may overwrite it.
         for n in sorted(range(COUNT), key=lambda n: (n // 2, signs[n][2])):

@@ -89,12 +89,12 @@ class _Product(ElementDraft):
         """The lowest word goes to the top, and the others pass 2^128, which doubles them. The top
         is folded first, so that its excess can ride in a product."""
         w, (top, *rest) = self.words, total
-        above = w.carry_word(carry)
+        factor, zero = self.digit(self.b, DIGITS - 1), w.constant(0)
+        above = self.absorb(self.times(self.a(DIGITS - 1), factor), zero, carry)
         rest, carry = self.double(rest)
-        above = self.absorb(above, above, carry)
-        factor = w.shift_left(self.digit(self.b, DIGITS - 1), 1)
-        top, carry = w.add(top, self.plus(above, self.times(self.a(DIGITS - 1), factor)))
-        top, excess = self.split_top(top, w.carry_word(carry))
+        top, carry = w.add(top, self.absorb(above, above, carry))
+        top, excess = self.split_top(top, self.absorb(zero, zero, carry))
+        factor = w.shift_left(factor, 1)
         products = (self.times(self.a(index), factor) for index in ODD[:-1])
         rest, carry = self.chain(rest, self.first_plus(products, excess))
         return [*rest, self.absorb(top, 0, carry)]

@@ -115,18 +115,19 @@ class _Square(ElementDraft):
         return total
 
     def _even_products(self, total: list[Word], wrapped: Word) -> tuple[list[Word], Word]:
-        first = self.plus(wrapped, self.times(self.a(3), self._factor(5)))
+        """A row's carry is worth 2, so two of them enter the sum that is doubled, at no cost."""
+        carry = self._add_row(total, self.even_rows[0])
+        first = self.absorb(wrapped, self.times(self.a(3), self._factor(5)), carry)
+        carry = self._add_row(total, self.even_rows[1])
         six = self._factor(6)
-        first, carry = self.words.add(first, self.times(self.a(2), six))
+        first, carry = self.words.add(first, self.times(self.a(2), six), carry)
         second, zero = self.times(self.a(4), six), self.words.constant(0)
         twice, carry = self.double([first, self.absorb(second, zero, carry)])
         third = self.absorb(zero, zero, carry)
         rest = self.first_plus(self._row(((6, 6), (2, 4))), third)
         total, carry = self.chain(total, chain(twice, rest))
         above = self.words.carry_word(carry)
-        for row in self.even_rows:
-            above = self.absorb(above, 0, self._add_row(total, row))
-        return total, above
+        return total, self.absorb(above, 0, self._add_row(total, self.even_rows[2]))
 
     def _finish(self, total: Sequence[Word], above: Word) -> list[Word]:
         (*total, top), carry = self.double(total)
