@@ -90,7 +90,12 @@ class _Plain(_InPlace):
         element = self.load_element(self.block)
         self.words.advance(self.block, -BYTES)
         total, carry = self.double(element)
-        self._result(base, total, self.words.carry_word(carry))
+        if self.sign < 0:
+            self._result(base, total, self.words.carry_word(carry))
+            return
+        above = self.absorb(self.low(base[-1]), 0, carry)
+        total, carry = self.chain(total, map(self.low, base[:-1]))
+        self.store_element(self.block, self.fold(total, self.absorb(above, 0, carry)))
 
     def _result(self, base: Sequence[Word], total: Sequence[Word], above: Word) -> None:
         if self.sign > 0:

@@ -7,7 +7,7 @@ that passes 2^128 counts double. Doubling the top digit settles that for all but
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, permutations
+from itertools import chain
 
 from kummergen.ir.graph import BIT
 from kummergen.ir.ops import SelectSquare, Square
@@ -24,11 +24,9 @@ TWICE_TOP = 8  # stands for twice digit 7
 # Each row is one carry chain, with a product for every word up to the top one.
 ODD_ROWS = (((0, 3), (2, 3), (4, 3)), ((0, 1), (2, 1), (4, 1), (6, 1)))
 LAST_ODD_ROW = ((2, TWICE_TOP), (4, TWICE_TOP), (6, TWICE_TOP), (7, 0))
-EVEN_ROWS = (
-    ((1, TWICE_TOP), (3, TWICE_TOP), (5, TWICE_TOP), (7, 7)),
-    ((4, 4), (5, 5), (3, 1), (5, 1)),
-    ((2, 0), (4, 0), (6, 0)),
-)
+ROW_TO_FIVE = ((4, 4), (5, 5), (3, 1), (5, 1))
+ROW_TO_SIX = ((2, 0), (4, 0), (6, 0))
+LAST_EVEN_ROW = ((1, TWICE_TOP), (3, TWICE_TOP), (5, TWICE_TOP), (7, 7))
 
 
 def square(backend: Backend) -> Kernel:
@@ -63,7 +61,6 @@ class _Square(ElementDraft):
     def build(self, kernel: str, a: Sequence[Word]) -> None:
         w = self.words
         self.pick_registers(kernel)
-        self.even_rows = self.pick(f"{kernel}.order", list(permutations(EVEN_ROWS)))
         w.note("the digits: two stay in their word, and six go to high registers")
         self.a = self.hold_digits(a, keep=range(2, 7))
         w.note("products at odd multiples of 16 bits")
@@ -90,11 +87,18 @@ class _Square(ElementDraft):
         return self.times(digit, digit)
 
     def _row(self, pairs: Sequence[Pair]) -> Iterator[Word]:
+        """The last product overwrites its factor, which leaves `last_digit` in a low register."""
         factors = {1: self._factor(1)} if any(j == 1 for _, j in pairs) else {}
         for i, j in pairs:
             if i != j and j not in factors:
                 factors[j] = self._factor(j)
-            yield self._square(i) if i == j else self.times(self.a(i), factors[j])
+            if i == j:
+                yield self._square(i)
+            elif (i, j) == pairs[-1]:
+                self.last_digit = self._factor(i)
+                yield self.times(factors[j], self.last_digit)
+            else:
+                yield self.times(self.a(i), factors[j])
 
     def _add_row(self, total: list[Word], pairs: Sequence[Pair]) -> Carry:
         total[-len(pairs) :], carry = self.chain(total[-len(pairs) :], self._row(pairs))
@@ -116,10 +120,10 @@ class _Square(ElementDraft):
 
     def _even_products(self, total: list[Word], wrapped: Word) -> tuple[list[Word], Word]:
         """A row's carry is worth 2, so two of them enter the sum that is doubled, at no cost."""
-        carry = self._add_row(total, self.even_rows[0])
-        first = self.absorb(wrapped, self.times(self.a(3), self._factor(5)), carry)
-        carry = self._add_row(total, self.even_rows[1])
-        six = self._factor(6)
+        carry = self._add_row(total, ROW_TO_FIVE)
+        first = self.absorb(wrapped, self.times(self.a(3), self.last_digit), carry)
+        carry = self._add_row(total, ROW_TO_SIX)
+        six = self.last_digit
         first, carry = self.words.add(first, self.times(self.a(2), six), carry)
         second, zero = self.times(self.a(4), six), self.words.constant(0)
         twice, carry = self.double([first, self.absorb(second, zero, carry)])
@@ -127,7 +131,7 @@ class _Square(ElementDraft):
         rest = self.first_plus(self._row(((6, 6), (2, 4))), third)
         total, carry = self.chain(total, chain(twice, rest))
         above = self.words.carry_word(carry)
-        return total, self.absorb(above, 0, self._add_row(total, self.even_rows[2]))
+        return total, self.absorb(above, 0, self._add_row(total, LAST_EVEN_ROW))
 
     def _finish(self, total: Sequence[Word], above: Word) -> list[Word]:
         (*total, top), carry = self.double(total)
