@@ -1202,659 +1202,652 @@ kummer__fe_mul:
 	.global	kummer__fe_square
 	.type	kummer__fe_square, @function
 kummer__fe_square:
-	ldd	r2, Z+8
-	ldd	r4, Z+9
+	ldd	r19, Z+8
+	ldd	r5, Z+9
 	ldd	r3, Z+10
-	ldd	r17, Z+11
-	ldd	r5, Z+12
+	ldd	r2, Z+11
+	ldd	r18, Z+12
 	ldd	r8, Z+13
-	ldd	r10, Z+14
-	ldd	r16, Z+15
+	ldd	r4, Z+14
+	ldd	r9, Z+15
 	push	r26
 	push	r27
 	/* H = a1^2 */
-	mul	r2, r3
-	movw	r6, r0
-	mul	r2, r4
-	movw	r14, r0
-	mul	r2, r17
-	movw	r12, r0
-	mul	r2, r8
-	movw	r18, r0
-	mul	r4, r5
-	movw	r22, r0
-	mul	r2, r5
-	add	r15, r6
-	adc	r12, r7
-	adc	r13, r0
-	adc	r18, r1
-	clr	r9
-	adc	r23, r9
-	mul	r2, r10
-	movw	r20, r0
-	mul	r4, r3
-	add	r12, r0
-	adc	r13, r1
-	adc	r18, r22
-	adc	r19, r23
-	adc	r21, r9
-	mul	r2, r16
-	movw	r28, r0
-	mul	r4, r17
-	add	r13, r0
-	adc	r18, r1
-	adc	r19, r20
-	adc	r28, r21
-	adc	r29, r9
-	mul	r4, r8
-	movw	r20, r0
-	clr	r11
-	mul	r4, r16
-	add	r19, r20
-	adc	r28, r21
-	adc	r29, r0
-	adc	r11, r1
-	mul	r4, r10
-	add	r28, r0
-	adc	r29, r1
-	adc	r11, r9
-	mul	r3, r5
-	movw	r20, r0
-	mul	r3, r17
-	add	r18, r0
-	adc	r19, r1
-	adc	r21, r9
-	mul	r3, r16
-	movw	r6, r0
-	mul	r3, r10
-	add	r19, r20
-	adc	r28, r21
-	adc	r29, r0
-	adc	r11, r1
-	adc	r7, r9
-	mul	r17, r16
+	mul	r19, r3
+	movw	r10, r0
+	mul	r19, r5
 	movw	r24, r0
-	mul	r3, r8
-	add	r28, r0
-	adc	r29, r1
-	adc	r11, r6
-	adc	r24, r7
-	adc	r25, r9
-	mul	r17, r10
+	mul	r19, r2
+	movw	r16, r0
+	mul	r19, r8
+	movw	r22, r0
+	mul	r5, r18
+	movw	r14, r0
+	mul	r19, r18
+	add	r25, r10
+	adc	r16, r11
+	adc	r17, r0
+	adc	r22, r1
+	clr	r20
+	adc	r15, r20
+	mul	r19, r4
 	movw	r6, r0
-	mul	r17, r8
-	add	r29, r0
-	adc	r11, r1
-	adc	r7, r9
-	mul	r17, r5
-	add	r28, r0
-	adc	r29, r1
-	adc	r11, r6
-	adc	r24, r7
-	adc	r25, r9
-	mul	r5, r16
-	movw	r6, r0
-	mul	r5, r10
-	add	r24, r0
-	adc	r25, r1
-	adc	r7, r9
-	mul	r8, r16
-	movw	r26, r0
+	mul	r5, r3
+	add	r16, r0
+	adc	r17, r1
+	adc	r22, r14
+	adc	r23, r15
+	adc	r7, r20
+	mul	r19, r9
+	movw	r14, r0
+	mul	r5, r2
+	add	r17, r0
+	adc	r22, r1
+	adc	r23, r6
+	adc	r14, r7
+	adc	r15, r20
 	mul	r5, r8
-	add	r11, r0
-	adc	r24, r1
-	adc	r25, r6
-	adc	r26, r7
-	adc	r27, r9
-	mul	r8, r10
-	add	r25, r0
-	adc	r26, r1
-	adc	r27, r9
-	clr	r23
-	mul	r10, r16
-	add	r27, r0
-	adc	r23, r1
-	lsl	r14
-	rol	r15
-	rol	r12
-	rol	r13
-	rol	r18
-	rol	r19
-	rol	r28
-	rol	r29
-	rol	r11
-	rol	r24
-	rol	r25
-	rol	r26
-	rol	r27
-	rol	r23
-	clr	r7
-	rol	r7
-	mul	r2, r2
-	movw	r20, r0
-	mul	r3, r3
-	movw	r2, r0
-	mul	r4, r4
-	add	r14, r21
+	movw	r6, r0
+	clr	r21
+	mul	r5, r9
+	add	r23, r6
+	adc	r14, r7
 	adc	r15, r0
-	adc	r12, r1
-	adc	r2, r9
-	mul	r5, r5
-	movw	r4, r0
-	mul	r17, r17
-	add	r13, r2
-	adc	r18, r3
-	adc	r19, r0
-	adc	r28, r1
-	adc	r4, r9
-	mul	r10, r10
-	movw	r2, r0
-	mul	r8, r8
-	add	r29, r4
-	adc	r11, r5
-	adc	r24, r0
-	adc	r25, r1
-	adc	r2, r9
-	mul	r16, r16
-	add	r26, r2
-	adc	r27, r3
-	adc	r23, r0
-	adc	r7, r1
-	push	r28
-	push	r19
-	push	r18
-	push	r13
-	push	r12
-	push	r15
-	push	r14
-	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
-	ldd	r2, Z+0
-	ldd	r21, Z+1
-	ldd	r3, Z+2
-	ldd	r28, Z+3
-	ldd	r6, Z+4
-	ldd	r10, Z+5
-	ldd	r22, Z+6
-	ldd	r8, Z+7
-	mul	r2, r28
-	movw	r12, r0
-	mul	r2, r3
-	add	r24, r0
-	adc	r25, r1
-	adc	r13, r9
-	mul	r2, r6
-	movw	r14, r0
-	mul	r2, r21
-	add	r11, r0
-	adc	r24, r1
-	adc	r25, r12
-	adc	r26, r13
-	adc	r15, r9
-	mul	r2, r8
-	movw	r12, r0
-	mul	r2, r22
-	add	r26, r14
-	adc	r27, r15
-	adc	r23, r0
-	adc	r7, r1
-	adc	r13, r9
-	mul	r21, r8
-	movw	r4, r0
-	mul	r2, r10
-	add	r27, r0
+	adc	r21, r1
+	mul	r5, r4
+	add	r14, r0
+	adc	r15, r1
+	adc	r21, r20
+	mul	r3, r18
+	movw	r6, r0
+	mul	r3, r2
+	add	r22, r0
 	adc	r23, r1
-	adc	r7, r12
-	adc	r4, r13
-	adc	r5, r9
-	mul	r21, r28
+	adc	r7, r20
+	mul	r3, r9
+	movw	r10, r0
+	mul	r3, r4
+	add	r23, r6
+	adc	r14, r7
+	adc	r15, r0
+	adc	r21, r1
+	adc	r11, r20
+	mul	r2, r9
 	movw	r12, r0
-	mul	r21, r3
-	add	r25, r0
-	adc	r26, r1
-	adc	r13, r9
-	mul	r21, r22
-	movw	r14, r0
-	mul	r21, r10
-	add	r26, r12
-	adc	r27, r13
-	adc	r23, r0
-	adc	r7, r1
-	adc	r15, r9
-	mul	r21, r6
-	add	r27, r0
-	adc	r23, r1
-	adc	r7, r14
-	adc	r4, r15
-	adc	r5, r9
-	mul	r3, r6
-	movw	r12, r0
-	mul	r3, r28
-	add	r27, r0
-	adc	r23, r1
-	adc	r13, r9
 	mul	r3, r8
-	movw	r14, r0
-	mul	r3, r22
-	add	r23, r12
-	adc	r7, r13
-	adc	r4, r0
-	adc	r5, r1
-	adc	r15, r9
-	mul	r28, r8
-	movw	r12, r0
-	mul	r3, r10
-	add	r7, r0
-	adc	r4, r1
-	adc	r5, r14
-	adc	r12, r15
-	adc	r13, r9
-	mul	r28, r22
-	movw	r14, r0
-	mul	r28, r10
-	add	r4, r0
-	adc	r5, r1
-	adc	r15, r9
-	mul	r28, r6
-	add	r7, r0
-	adc	r4, r1
-	adc	r5, r14
-	adc	r12, r15
-	adc	r13, r9
-	mul	r6, r8
-	movw	r14, r0
-	mul	r6, r22
+	add	r14, r0
+	adc	r15, r1
+	adc	r21, r10
+	adc	r12, r11
+	adc	r13, r20
+	mul	r2, r4
+	movw	r6, r0
+	mul	r2, r8
+	add	r15, r0
+	adc	r21, r1
+	adc	r7, r20
+	mul	r2, r18
+	add	r14, r0
+	adc	r15, r1
+	adc	r21, r6
+	adc	r12, r7
+	adc	r13, r20
+	mul	r18, r9
+	movw	r6, r0
+	mul	r18, r4
 	add	r12, r0
 	adc	r13, r1
-	adc	r15, r9
-	mul	r10, r8
-	movw	r16, r0
-	mul	r6, r10
-	add	r5, r0
+	adc	r7, r20
+	mul	r8, r9
+	movw	r10, r0
+	mul	r18, r8
+	add	r21, r0
 	adc	r12, r1
-	adc	r13, r14
-	adc	r16, r15
-	adc	r17, r9
-	mul	r10, r22
+	adc	r13, r6
+	adc	r10, r7
+	adc	r11, r20
+	mul	r8, r4
 	add	r13, r0
-	adc	r16, r1
-	adc	r17, r9
-	clr	r18
-	mul	r22, r8
-	add	r17, r0
-	adc	r18, r1
-	lsl	r29
-	rol	r11
-	rol	r24
+	adc	r10, r1
+	adc	r11, r20
+	clr	r29
+	mul	r4, r9
+	add	r11, r0
+	adc	r29, r1
+	lsl	r24
 	rol	r25
-	rol	r26
-	rol	r27
-	rol	r23
-	rol	r7
-	rol	r4
-	rol	r5
-	rol	r12
-	rol	r13
 	rol	r16
 	rol	r17
-	rol	r18
-	clr	r19
-	rol	r19
-	mul	r2, r2
-	movw	r14, r0
+	rol	r22
+	rol	r23
+	rol	r14
+	rol	r15
+	rol	r21
+	rol	r12
+	rol	r13
+	rol	r10
+	rol	r11
+	rol	r29
+	clr	r28
+	rol	r28
+	mul	r19, r19
+	movw	r26, r0
 	mul	r3, r3
-	movw	r2, r0
-	mul	r21, r21
-	add	r29, r14
-	adc	r11, r15
-	adc	r24, r0
-	adc	r25, r1
-	adc	r2, r9
-	mul	r6, r6
-	movw	r14, r0
-	mul	r28, r28
-	add	r26, r2
-	adc	r27, r3
+	movw	r6, r0
+	mul	r5, r5
+	add	r24, r27
+	adc	r25, r0
+	adc	r16, r1
+	adc	r6, r20
+	mul	r18, r18
+	movw	r18, r0
+	mul	r2, r2
+	add	r17, r6
+	adc	r22, r7
 	adc	r23, r0
-	adc	r7, r1
-	adc	r14, r9
-	mul	r22, r22
-	movw	r2, r0
-	mul	r10, r10
-	add	r4, r14
-	adc	r5, r15
+	adc	r14, r1
+	adc	r18, r20
+	mul	r4, r4
+	movw	r4, r0
+	mul	r8, r8
+	add	r15, r18
+	adc	r21, r19
 	adc	r12, r0
 	adc	r13, r1
-	adc	r2, r9
-	mul	r8, r8
-	add	r16, r2
-	adc	r17, r3
-	adc	r18, r0
-	adc	r19, r1
-	add	r4, r20
+	adc	r4, r20
+	mul	r9, r9
+	add	r10, r4
+	adc	r11, r5
+	adc	r29, r0
+	adc	r28, r1
+	push	r14
+	push	r23
+	push	r22
+	push	r17
+	push	r16
+	push	r25
+	push	r24
+	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
+	ldd	r2, Z+0
+	ldd	r19, Z+1
+	ldd	r3, Z+2
+	ldd	r22, Z+3
+	ldd	r18, Z+4
+	ldd	r27, Z+5
+	ldd	r24, Z+6
+	ldd	r25, Z+7
+	mul	r2, r22
+	movw	r4, r0
+	mul	r2, r3
+	add	r12, r0
+	adc	r13, r1
+	adc	r5, r20
+	mul	r2, r18
+	movw	r16, r0
+	mul	r2, r19
+	add	r21, r0
+	adc	r12, r1
+	adc	r13, r4
+	adc	r10, r5
+	adc	r17, r20
+	mul	r2, r25
+	movw	r4, r0
+	mul	r2, r24
+	add	r10, r16
+	adc	r11, r17
+	adc	r29, r0
+	adc	r28, r1
+	adc	r5, r20
+	mul	r19, r25
+	movw	r8, r0
+	mul	r2, r27
+	add	r11, r0
+	adc	r29, r1
+	adc	r28, r4
+	adc	r8, r5
+	adc	r9, r20
+	mul	r19, r22
+	movw	r4, r0
+	mul	r19, r3
+	add	r13, r0
+	adc	r10, r1
+	adc	r5, r20
+	mul	r19, r24
+	movw	r6, r0
+	mul	r19, r27
+	add	r10, r4
+	adc	r11, r5
+	adc	r29, r0
+	adc	r28, r1
+	adc	r7, r20
+	mul	r19, r18
+	add	r11, r0
+	adc	r29, r1
+	adc	r28, r6
+	adc	r8, r7
+	adc	r9, r20
+	mul	r3, r18
+	movw	r6, r0
+	mul	r3, r22
+	add	r11, r0
+	adc	r29, r1
+	adc	r7, r20
+	mul	r3, r25
+	movw	r4, r0
+	mul	r3, r24
+	add	r29, r6
+	adc	r28, r7
+	adc	r8, r0
+	adc	r9, r1
+	adc	r5, r20
+	mul	r22, r25
+	movw	r16, r0
+	mul	r3, r27
+	add	r28, r0
+	adc	r8, r1
+	adc	r9, r4
+	adc	r16, r5
+	adc	r17, r20
+	mul	r22, r24
+	movw	r4, r0
+	mul	r22, r27
+	add	r8, r0
+	adc	r9, r1
+	adc	r5, r20
+	mul	r22, r18
+	add	r28, r0
+	adc	r8, r1
+	adc	r9, r4
+	adc	r16, r5
+	adc	r17, r20
+	mul	r18, r25
+	movw	r4, r0
+	mul	r18, r24
+	add	r16, r0
+	adc	r17, r1
+	adc	r5, r20
+	mul	r27, r25
+	movw	r6, r0
+	mul	r18, r27
+	add	r9, r0
+	adc	r16, r1
+	adc	r17, r4
+	adc	r6, r5
+	adc	r7, r20
+	mul	r27, r24
+	add	r17, r0
+	adc	r6, r1
+	adc	r7, r20
+	clr	r23
+	mul	r24, r25
+	add	r7, r0
+	adc	r23, r1
+	lsl	r15
+	rol	r21
+	rol	r12
+	rol	r13
+	rol	r10
+	rol	r11
+	rol	r29
+	rol	r28
+	rol	r8
+	rol	r9
+	rol	r16
+	rol	r17
+	rol	r6
+	rol	r7
+	rol	r23
+	clr	r14
+	rol	r14
+	mul	r2, r2
+	movw	r4, r0
+	mul	r3, r3
+	movw	r2, r0
+	mul	r19, r19
+	add	r15, r4
+	adc	r21, r5
+	adc	r12, r0
+	adc	r13, r1
+	adc	r2, r20
+	mul	r18, r18
+	movw	r4, r0
+	mul	r22, r22
+	add	r10, r2
+	adc	r11, r3
+	adc	r29, r0
+	adc	r28, r1
+	adc	r4, r20
+	mul	r24, r24
+	movw	r2, r0
+	mul	r27, r27
+	add	r8, r4
+	adc	r9, r5
+	adc	r16, r0
+	adc	r17, r1
+	adc	r2, r20
+	mul	r25, r25
+	add	r6, r2
+	adc	r7, r3
+	adc	r23, r0
+	adc	r14, r1
+	add	r8, r26
 	pop	r2
-	adc	r5, r2
-	pop	r2
-	adc	r12, r2
-	pop	r2
-	adc	r13, r2
+	adc	r9, r2
 	pop	r2
 	adc	r16, r2
 	pop	r2
 	adc	r17, r2
 	pop	r2
-	adc	r18, r2
+	adc	r6, r2
 	pop	r2
-	adc	r19, r2
-	clr	r2
-	rol	r2
+	adc	r7, r2
+	pop	r2
+	adc	r23, r2
+	pop	r2
+	adc	r14, r2
+	ldi	r26, 1
+	adc	r26, r20
 	/* S = T0 + T1, U = S + T1 */
-	add	r29, r4
-	adc	r11, r5
-	adc	r24, r12
-	adc	r25, r13
-	adc	r26, r16
-	adc	r27, r17
-	adc	r23, r18
-	adc	r7, r19
-	mov	r3, r2
-	adc	r3, r9
-	add	r4, r29
-	adc	r5, r11
-	adc	r12, r24
-	adc	r13, r25
-	adc	r16, r26
-	adc	r17, r27
-	adc	r18, r23
-	adc	r19, r7
-	adc	r2, r3
-	push	r2
-	push	r19
-	push	r18
+	add	r15, r8
+	adc	r21, r9
+	adc	r12, r16
+	adc	r13, r17
+	adc	r10, r6
+	adc	r11, r7
+	adc	r29, r23
+	adc	r28, r14
+	mov	r2, r26
+	adc	r2, r20
+	add	r8, r15
+	adc	r9, r21
+	adc	r16, r12
+	adc	r17, r13
+	adc	r6, r10
+	adc	r7, r11
+	adc	r23, r29
+	adc	r14, r28
+	adc	r26, r2
+	push	r26
+	push	r14
+	push	r23
+	push	r7
+	push	r6
 	push	r17
 	push	r16
-	push	r13
-	push	r12
-	push	r5
-	push	r4
-	push	r3
-	push	r7
-	push	r23
-	push	r27
-	push	r26
+	push	r9
+	push	r8
+	push	r2
+	push	r28
+	push	r29
+	push	r11
+	push	r10
 	/* D = (a0 - a1)^2 */
-	ldd	r26, Z+0
-	ldd	r7, Z+1
-	ldd	r27, Z+2
+	ldd	r10, Z+0
+	ldd	r19, Z+1
+	ldd	r11, Z+2
 	ldd	r5, Z+8
-	sub	r26, r5
+	sub	r10, r5
 	ldd	r5, Z+9
-	sbc	r7, r5
+	sbc	r19, r5
 	ldd	r5, Z+10
-	sbc	r27, r5
+	sbc	r11, r5
 	ldd	r5, Z+11
-	sbc	r28, r5
+	sbc	r22, r5
 	ldd	r5, Z+12
-	sbc	r6, r5
+	sbc	r18, r5
 	ldd	r5, Z+13
-	sbc	r10, r5
-	ldd	r5, Z+14
-	sbc	r22, r5
-	ldd	r5, Z+15
-	sbc	r8, r5
-	sbc	r5, r5
-	eor	r26, r5
-	eor	r7, r5
-	eor	r27, r5
-	eor	r28, r5
-	eor	r6, r5
-	eor	r10, r5
-	eor	r22, r5
-	eor	r8, r5
-	sub	r26, r5
-	sbc	r7, r5
 	sbc	r27, r5
-	sbc	r28, r5
-	sbc	r6, r5
-	sbc	r10, r5
+	ldd	r5, Z+14
+	sbc	r24, r5
+	ldd	r5, Z+15
+	sbc	r25, r5
+	sbc	r5, r5
+	eor	r10, r5
+	eor	r19, r5
+	eor	r11, r5
+	eor	r22, r5
+	eor	r18, r5
+	eor	r27, r5
+	eor	r24, r5
+	eor	r25, r5
+	sub	r10, r5
+	sbc	r19, r5
+	sbc	r11, r5
 	sbc	r22, r5
-	sbc	r8, r5
-	mul	r26, r27
+	sbc	r18, r5
+	sbc	r27, r5
+	sbc	r24, r5
+	sbc	r25, r5
+	mul	r10, r11
+	movw	r8, r0
+	mul	r10, r19
 	movw	r4, r0
-	mul	r26, r7
-	movw	r30, r0
-	mul	r26, r28
+	mul	r10, r22
+	movw	r6, r0
+	mul	r10, r27
 	movw	r2, r0
-	mul	r26, r10
-	movw	r20, r0
-	mul	r7, r6
-	movw	r14, r0
-	mul	r26, r6
-	add	r31, r4
-	adc	r2, r5
-	adc	r3, r0
-	adc	r20, r1
-	adc	r15, r9
-	mul	r26, r22
-	movw	r4, r0
-	mul	r7, r27
+	mul	r19, r18
+	movw	r16, r0
+	mul	r10, r18
+	add	r5, r8
+	adc	r6, r9
+	adc	r7, r0
+	adc	r2, r1
+	adc	r17, r20
+	mul	r10, r24
+	movw	r30, r0
+	mul	r19, r11
+	add	r6, r0
+	adc	r7, r1
+	adc	r2, r16
+	adc	r3, r17
+	adc	r31, r20
+	mul	r10, r25
+	movw	r28, r0
+	mul	r19, r22
+	add	r7, r0
+	adc	r2, r1
+	adc	r3, r30
+	adc	r28, r31
+	adc	r29, r20
+	mul	r19, r27
+	movw	r16, r0
+	clr	r23
+	mul	r19, r25
+	add	r3, r16
+	adc	r28, r17
+	adc	r29, r0
+	adc	r23, r1
+	mul	r19, r24
+	add	r28, r0
+	adc	r29, r1
+	adc	r23, r20
+	mul	r11, r18
+	movw	r16, r0
+	mul	r11, r22
 	add	r2, r0
 	adc	r3, r1
-	adc	r20, r14
-	adc	r21, r15
-	adc	r5, r9
-	mul	r26, r8
-	movw	r18, r0
-	mul	r7, r28
-	add	r3, r0
-	adc	r20, r1
-	adc	r21, r4
-	adc	r18, r5
-	adc	r19, r9
-	mul	r7, r10
-	movw	r4, r0
-	clr	r23
-	mul	r7, r8
-	add	r21, r4
-	adc	r18, r5
-	adc	r19, r0
+	adc	r17, r20
+	mul	r11, r25
+	movw	r8, r0
+	mul	r11, r24
+	add	r3, r16
+	adc	r28, r17
+	adc	r29, r0
 	adc	r23, r1
-	mul	r7, r22
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r9
-	mul	r27, r6
-	movw	r14, r0
-	mul	r27, r28
-	add	r20, r0
-	adc	r21, r1
-	adc	r15, r9
-	mul	r27, r8
-	movw	r4, r0
-	mul	r27, r22
-	add	r21, r14
-	adc	r18, r15
-	adc	r19, r0
+	adc	r9, r20
+	mul	r22, r25
+	movw	r16, r0
+	mul	r11, r27
+	add	r28, r0
+	adc	r29, r1
+	adc	r23, r8
+	adc	r16, r9
+	adc	r17, r20
+	mul	r22, r24
+	movw	r8, r0
+	mul	r22, r27
+	add	r29, r0
 	adc	r23, r1
-	adc	r5, r9
-	mul	r28, r8
-	movw	r12, r0
-	mul	r27, r10
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r4
-	adc	r12, r5
-	adc	r13, r9
-	mul	r28, r22
-	movw	r4, r0
-	mul	r28, r10
-	add	r19, r0
-	adc	r23, r1
-	adc	r5, r9
-	mul	r28, r6
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r4
-	adc	r12, r5
-	adc	r13, r9
-	mul	r6, r8
-	movw	r14, r0
-	mul	r6, r22
-	add	r12, r0
-	adc	r13, r1
-	adc	r15, r9
-	mul	r10, r8
-	movw	r4, r0
-	mul	r6, r10
+	adc	r9, r20
+	mul	r22, r18
+	add	r28, r0
+	adc	r29, r1
+	adc	r23, r8
+	adc	r16, r9
+	adc	r17, r20
+	mul	r18, r25
+	movw	r30, r0
+	mul	r18, r24
+	add	r16, r0
+	adc	r17, r1
+	adc	r31, r20
+	mul	r27, r25
+	movw	r8, r0
+	mul	r18, r27
 	add	r23, r0
-	adc	r12, r1
-	adc	r13, r14
-	adc	r4, r15
-	adc	r5, r9
-	mul	r10, r22
-	add	r13, r0
-	adc	r4, r1
-	adc	r5, r9
-	clr	r16
-	mul	r22, r8
-	add	r5, r0
 	adc	r16, r1
-	lsl	r30
-	rol	r31
+	adc	r17, r30
+	adc	r8, r31
+	adc	r9, r20
+	mul	r27, r24
+	add	r17, r0
+	adc	r8, r1
+	adc	r9, r20
+	clr	r26
+	mul	r24, r25
+	add	r9, r0
+	adc	r26, r1
+	lsl	r4
+	rol	r5
+	rol	r6
+	rol	r7
 	rol	r2
 	rol	r3
-	rol	r20
-	rol	r21
-	rol	r18
-	rol	r19
+	rol	r28
+	rol	r29
 	rol	r23
-	rol	r12
-	rol	r13
-	rol	r4
-	rol	r5
 	rol	r16
-	clr	r17
 	rol	r17
-	mul	r26, r26
-	movw	r14, r0
-	mul	r27, r27
-	movw	r26, r0
-	mul	r7, r7
-	add	r30, r15
-	adc	r31, r0
-	adc	r2, r1
-	adc	r26, r9
-	mul	r6, r6
-	movw	r6, r0
-	mul	r28, r28
-	add	r3, r26
-	adc	r20, r27
-	adc	r21, r0
-	adc	r18, r1
-	adc	r6, r9
-	mul	r22, r22
-	movw	r26, r0
+	rol	r8
+	rol	r9
+	rol	r26
+	clr	r14
+	rol	r14
 	mul	r10, r10
-	add	r19, r6
-	adc	r23, r7
-	adc	r12, r0
-	adc	r13, r1
-	adc	r26, r9
-	mul	r8, r8
-	add	r4, r26
-	adc	r5, r27
+	movw	r30, r0
+	subi	r30, 254
+	mul	r11, r11
+	movw	r10, r0
+	mul	r19, r19
+	add	r4, r31
+	adc	r5, r0
+	adc	r6, r1
+	adc	r10, r20
+	mul	r18, r18
+	movw	r18, r0
+	inc	r18
+	mul	r22, r22
+	add	r7, r10
+	adc	r2, r11
+	adc	r3, r0
+	adc	r28, r1
+	adc	r18, r20
+	mul	r24, r24
+	movw	r10, r0
+	mul	r27, r27
+	add	r29, r18
+	adc	r23, r19
 	adc	r16, r0
 	adc	r17, r1
+	adc	r10, r20
+	mul	r25, r25
+	add	r8, r10
+	adc	r9, r11
+	adc	r26, r0
+	adc	r14, r1
 	/* S - D0, U - 2 D1 */
-	pop	r6
-	pop	r7
-	pop	r8
 	pop	r10
-	pop	r15
-	sub	r29, r14
-	sbc	r11, r30
-	sbc	r24, r31
-	sbc	r25, r2
-	sbc	r6, r3
-	sbc	r7, r20
-	sbc	r8, r21
-	sbc	r10, r18
-	sbc	r15, r9
+	pop	r11
+	pop	r18
+	pop	r19
+	pop	r22
+	sub	r15, r30
+	sbc	r21, r4
+	sbc	r12, r5
+	sbc	r13, r6
+	sbc	r10, r7
+	sbc	r11, r2
+	sbc	r18, r3
+	sbc	r19, r28
+	sbc	r22, r20
 	pop	r2
 	pop	r3
-	pop	r14
-	pop	r18
-	pop	r20
-	pop	r21
-	pop	r22
+	pop	r4
+	pop	r5
+	pop	r6
+	pop	r7
+	pop	r24
+	pop	r25
 	pop	r28
-	pop	r26
-	sub	r2, r19
+	sub	r2, r29
 	sbc	r3, r23
-	sbc	r14, r12
-	sbc	r18, r13
-	sbc	r20, r4
-	sbc	r21, r5
-	sbc	r22, r16
-	sbc	r28, r17
-	sbc	r26, r9
-	sub	r2, r19
+	sbc	r4, r16
+	sbc	r5, r17
+	sbc	r6, r8
+	sbc	r7, r9
+	sbc	r24, r26
+	sbc	r25, r14
+	sbc	r28, r20
+	sub	r2, r29
 	sbc	r3, r23
-	sbc	r14, r12
-	sbc	r18, r13
-	sbc	r20, r4
-	sbc	r21, r5
-	sbc	r22, r16
-	sbc	r28, r17
-	sbc	r26, r9
-	/* fold */
-	sec
-	sbc	r8, r9
-	sbc	r10, r9
-	sbc	r15, r9
-	lsl	r10
-	rol	r15
-	sbc	r4, r4
-	lsr	r10
-	add	r2, r15
-	adc	r3, r4
-	adc	r14, r4
-	adc	r18, r4
-	adc	r20, r4
-	adc	r21, r4
-	adc	r22, r4
-	adc	r28, r4
-	adc	r26, r4
-	mov	r4, r26
-	lsl	r4
-	sbc	r4, r4
-	add	r29, r26
-	adc	r11, r4
-	adc	r24, r4
-	adc	r25, r4
-	adc	r6, r4
-	adc	r7, r4
-	inc	r4
-	adc	r8, r4
-	adc	r10, r9
+	sbc	r4, r16
+	sbc	r5, r17
+	sbc	r6, r8
+	sbc	r7, r9
+	sbc	r24, r26
+	sbc	r25, r14
+	sbc	r28, r20
 	pop	r27
 	pop	r26
+	/* fold */
+	lsl	r19
+	rol	r22
+	lsr	r19
+	add	r2, r22
+	adc	r3, r20
+	adc	r4, r20
+	adc	r5, r20
+	adc	r6, r20
+	adc	r7, r20
+	adc	r24, r20
+	adc	r25, r20
+	adc	r28, r20
+	add	r15, r28
+	adc	r21, r20
+	adc	r12, r20
+	adc	r13, r20
+	adc	r10, r20
+	adc	r11, r20
+	adc	r18, r20
+	adc	r19, r20
 	/* store */
 	st	X+, r2
 	st	X+, r3
-	st	X+, r14
-	st	X+, r18
-	st	X+, r20
-	st	X+, r21
-	st	X+, r22
-	st	X+, r28
-	st	X+, r29
-	st	X+, r11
-	st	X+, r24
-	st	X+, r25
+	st	X+, r4
+	st	X+, r5
 	st	X+, r6
 	st	X+, r7
-	st	X+, r8
+	st	X+, r24
+	st	X+, r25
+	st	X+, r15
+	st	X+, r21
+	st	X+, r12
+	st	X+, r13
 	st	X+, r10
+	st	X+, r11
+	st	X+, r18
+	st	X+, r19
 	/* return */
 	ret
 	.size	kummer__fe_square, . - kummer__fe_square
@@ -4953,321 +4946,321 @@ kummer__fe_square_core:
 	mul	r2, r3
 	movw	r6, r0
 	mul	r2, r4
+	movw	r16, r0
+	mul	r2, r11
+	movw	r26, r0
+	mul	r2, r10
 	movw	r14, r0
-	mul	r2, r17
-	movw	r12, r0
-	mul	r2, r8
-	movw	r18, r0
 	mul	r4, r5
 	movw	r22, r0
 	mul	r2, r5
-	add	r15, r6
-	adc	r12, r7
-	adc	r13, r0
-	adc	r18, r1
-	clr	r9
-	adc	r23, r9
-	mul	r2, r10
+	add	r17, r6
+	adc	r26, r7
+	adc	r27, r0
+	adc	r14, r1
+	clr	r25
+	adc	r23, r25
+	mul	r2, r13
 	movw	r20, r0
 	mul	r4, r3
-	add	r12, r0
-	adc	r13, r1
-	adc	r18, r22
-	adc	r19, r23
-	adc	r21, r9
-	mul	r2, r16
-	movw	r28, r0
-	mul	r4, r17
-	add	r13, r0
-	adc	r18, r1
-	adc	r19, r20
-	adc	r28, r21
-	adc	r29, r9
-	mul	r4, r8
-	movw	r20, r0
-	clr	r11
-	mul	r4, r16
-	add	r19, r20
-	adc	r28, r21
-	adc	r29, r0
-	adc	r11, r1
+	add	r26, r0
+	adc	r27, r1
+	adc	r14, r22
+	adc	r15, r23
+	adc	r21, r25
+	mul	r2, r12
+	movw	r6, r0
+	mul	r4, r11
+	add	r27, r0
+	adc	r14, r1
+	adc	r15, r20
+	adc	r6, r21
+	adc	r7, r25
 	mul	r4, r10
-	add	r28, r0
-	adc	r29, r1
-	adc	r11, r9
+	movw	r20, r0
+	clr	r8
+	mul	r4, r12
+	add	r15, r20
+	adc	r6, r21
+	adc	r7, r0
+	adc	r8, r1
+	mul	r4, r13
+	add	r6, r0
+	adc	r7, r1
+	adc	r8, r25
 	mul	r3, r5
 	movw	r20, r0
-	mul	r3, r17
-	add	r18, r0
-	adc	r19, r1
-	adc	r21, r9
-	mul	r3, r16
-	movw	r6, r0
+	mul	r3, r11
+	add	r14, r0
+	adc	r15, r1
+	adc	r21, r25
+	mul	r3, r12
+	movw	r22, r0
+	mul	r3, r13
+	add	r15, r20
+	adc	r6, r21
+	adc	r7, r0
+	adc	r8, r1
+	adc	r23, r25
+	mul	r11, r12
+	movw	r28, r0
 	mul	r3, r10
-	add	r19, r20
-	adc	r28, r21
-	adc	r29, r0
-	adc	r11, r1
-	adc	r7, r9
-	mul	r17, r16
-	movw	r24, r0
-	mul	r3, r8
+	add	r6, r0
+	adc	r7, r1
+	adc	r8, r22
+	adc	r28, r23
+	adc	r29, r25
+	mul	r11, r13
+	movw	r22, r0
+	mul	r11, r10
+	add	r7, r0
+	adc	r8, r1
+	adc	r23, r25
+	mul	r11, r5
+	add	r6, r0
+	adc	r7, r1
+	adc	r8, r22
+	adc	r28, r23
+	adc	r29, r25
+	mul	r5, r12
+	movw	r22, r0
+	mul	r5, r13
 	add	r28, r0
 	adc	r29, r1
-	adc	r11, r6
-	adc	r24, r7
-	adc	r25, r9
-	mul	r17, r10
-	movw	r6, r0
-	mul	r17, r8
-	add	r29, r0
-	adc	r11, r1
-	adc	r7, r9
-	mul	r17, r5
-	add	r28, r0
-	adc	r29, r1
-	adc	r11, r6
-	adc	r24, r7
-	adc	r25, r9
-	mul	r5, r16
-	movw	r6, r0
+	adc	r23, r25
+	mul	r10, r12
+	movw	r20, r0
 	mul	r5, r10
-	add	r24, r0
-	adc	r25, r1
-	adc	r7, r9
-	mul	r8, r16
-	movw	r26, r0
-	mul	r5, r8
-	add	r11, r0
-	adc	r24, r1
-	adc	r25, r6
-	adc	r26, r7
-	adc	r27, r9
-	mul	r8, r10
-	add	r25, r0
-	adc	r26, r1
-	adc	r27, r9
-	clr	r23
-	mul	r10, r16
-	add	r27, r0
-	adc	r23, r1
-	lsl	r14
-	rol	r15
-	rol	r12
-	rol	r13
-	rol	r18
-	rol	r19
-	rol	r28
-	rol	r29
-	rol	r11
-	rol	r24
-	rol	r25
+	add	r8, r0
+	adc	r28, r1
+	adc	r29, r22
+	adc	r20, r23
+	adc	r21, r25
+	mul	r10, r13
+	add	r29, r0
+	adc	r20, r1
+	adc	r21, r25
+	clr	r9
+	mul	r13, r12
+	add	r21, r0
+	adc	r9, r1
+	lsl	r16
+	rol	r17
 	rol	r26
 	rol	r27
-	rol	r23
-	clr	r7
+	rol	r14
+	rol	r15
+	rol	r6
 	rol	r7
+	rol	r8
+	rol	r28
+	rol	r29
+	rol	r20
+	rol	r21
+	rol	r9
+	clr	r24
+	rol	r24
 	mul	r2, r2
-	movw	r20, r0
+	movw	r18, r0
 	mul	r3, r3
 	movw	r2, r0
 	mul	r4, r4
-	add	r14, r21
-	adc	r15, r0
-	adc	r12, r1
-	adc	r2, r9
+	add	r16, r19
+	adc	r17, r0
+	adc	r26, r1
+	adc	r2, r25
 	mul	r5, r5
 	movw	r4, r0
-	mul	r17, r17
-	add	r13, r2
-	adc	r18, r3
-	adc	r19, r0
-	adc	r28, r1
-	adc	r4, r9
-	mul	r10, r10
+	mul	r11, r11
+	add	r27, r2
+	adc	r14, r3
+	adc	r15, r0
+	adc	r6, r1
+	adc	r4, r25
+	mul	r13, r13
 	movw	r2, r0
-	mul	r8, r8
-	add	r29, r4
-	adc	r11, r5
-	adc	r24, r0
-	adc	r25, r1
-	adc	r2, r9
-	mul	r16, r16
-	add	r26, r2
-	adc	r27, r3
-	adc	r23, r0
-	adc	r7, r1
-	push	r28
-	push	r19
-	push	r18
-	push	r13
-	push	r12
+	mul	r10, r10
+	add	r7, r4
+	adc	r8, r5
+	adc	r28, r0
+	adc	r29, r1
+	adc	r2, r25
+	mul	r12, r12
+	add	r20, r2
+	adc	r21, r3
+	adc	r9, r0
+	adc	r24, r1
+	push	r6
 	push	r15
 	push	r14
+	push	r27
+	push	r26
+	push	r17
+	push	r16
 	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
-	ldd	r2, Z+0
-	ldd	r21, Z+1
-	ldd	r3, Z+2
-	ldd	r28, Z+3
-	ldd	r6, Z+4
-	ldd	r10, Z+5
-	ldd	r22, Z+6
-	ldd	r8, Z+7
-	mul	r2, r28
+	ldd	r15, Z+0
+	ldd	r2, Z+1
+	ldd	r14, Z+2
+	ldd	r10, Z+3
+	ldd	r3, Z+4
+	ldd	r6, Z+5
+	ldd	r23, Z+6
+	ldd	r22, Z+7
+	mul	r15, r10
 	movw	r12, r0
-	mul	r2, r3
-	add	r24, r0
-	adc	r25, r1
-	adc	r13, r9
-	mul	r2, r6
-	movw	r14, r0
-	mul	r2, r21
-	add	r11, r0
-	adc	r24, r1
-	adc	r25, r12
-	adc	r26, r13
-	adc	r15, r9
-	mul	r2, r8
-	movw	r12, r0
-	mul	r2, r22
-	add	r26, r14
-	adc	r27, r15
-	adc	r23, r0
-	adc	r7, r1
-	adc	r13, r9
-	mul	r21, r8
+	mul	r15, r14
+	add	r28, r0
+	adc	r29, r1
+	adc	r13, r25
+	mul	r15, r3
 	movw	r4, r0
-	mul	r2, r10
-	add	r27, r0
-	adc	r23, r1
-	adc	r7, r12
+	mul	r15, r2
+	add	r8, r0
+	adc	r28, r1
+	adc	r29, r12
+	adc	r20, r13
+	adc	r5, r25
+	mul	r15, r22
+	movw	r12, r0
+	mul	r15, r23
+	add	r20, r4
+	adc	r21, r5
+	adc	r9, r0
+	adc	r24, r1
+	adc	r13, r25
+	mul	r2, r22
+	movw	r4, r0
+	mul	r15, r6
+	add	r21, r0
+	adc	r9, r1
+	adc	r24, r12
 	adc	r4, r13
-	adc	r5, r9
-	mul	r21, r28
+	adc	r5, r25
+	mul	r2, r10
 	movw	r12, r0
-	mul	r21, r3
-	add	r25, r0
-	adc	r26, r1
-	adc	r13, r9
-	mul	r21, r22
-	movw	r14, r0
-	mul	r21, r10
-	add	r26, r12
-	adc	r27, r13
-	adc	r23, r0
-	adc	r7, r1
-	adc	r15, r9
-	mul	r21, r6
-	add	r27, r0
-	adc	r23, r1
-	adc	r7, r14
-	adc	r4, r15
-	adc	r5, r9
-	mul	r3, r6
+	mul	r2, r14
+	add	r29, r0
+	adc	r20, r1
+	adc	r13, r25
+	mul	r2, r23
+	movw	r16, r0
+	mul	r2, r6
+	add	r20, r12
+	adc	r21, r13
+	adc	r9, r0
+	adc	r24, r1
+	adc	r17, r25
+	mul	r2, r3
+	add	r21, r0
+	adc	r9, r1
+	adc	r24, r16
+	adc	r4, r17
+	adc	r5, r25
+	mul	r14, r3
 	movw	r12, r0
-	mul	r3, r28
-	add	r27, r0
-	adc	r23, r1
-	adc	r13, r9
-	mul	r3, r8
-	movw	r14, r0
-	mul	r3, r22
-	add	r23, r12
-	adc	r7, r13
+	mul	r14, r10
+	add	r21, r0
+	adc	r9, r1
+	adc	r13, r25
+	mul	r14, r22
+	movw	r16, r0
+	mul	r14, r23
+	add	r9, r12
+	adc	r24, r13
 	adc	r4, r0
 	adc	r5, r1
-	adc	r15, r9
-	mul	r28, r8
+	adc	r17, r25
+	mul	r10, r22
 	movw	r12, r0
-	mul	r3, r10
-	add	r7, r0
+	mul	r14, r6
+	add	r24, r0
 	adc	r4, r1
-	adc	r5, r14
-	adc	r12, r15
-	adc	r13, r9
-	mul	r28, r22
-	movw	r14, r0
-	mul	r28, r10
+	adc	r5, r16
+	adc	r12, r17
+	adc	r13, r25
+	mul	r10, r23
+	movw	r16, r0
+	mul	r10, r6
 	add	r4, r0
 	adc	r5, r1
-	adc	r15, r9
-	mul	r28, r6
-	add	r7, r0
+	adc	r17, r25
+	mul	r10, r3
+	add	r24, r0
 	adc	r4, r1
-	adc	r5, r14
-	adc	r12, r15
-	adc	r13, r9
-	mul	r6, r8
-	movw	r14, r0
-	mul	r6, r22
+	adc	r5, r16
+	adc	r12, r17
+	adc	r13, r25
+	mul	r3, r22
+	movw	r26, r0
+	mul	r3, r23
 	add	r12, r0
 	adc	r13, r1
-	adc	r15, r9
-	mul	r10, r8
+	adc	r27, r25
+	mul	r6, r22
 	movw	r16, r0
-	mul	r6, r10
+	mul	r3, r6
 	add	r5, r0
 	adc	r12, r1
-	adc	r13, r14
-	adc	r16, r15
-	adc	r17, r9
-	mul	r10, r22
+	adc	r13, r26
+	adc	r16, r27
+	adc	r17, r25
+	mul	r6, r23
 	add	r13, r0
 	adc	r16, r1
-	adc	r17, r9
-	clr	r18
-	mul	r22, r8
+	adc	r17, r25
+	clr	r11
+	mul	r23, r22
 	add	r17, r0
-	adc	r18, r1
-	lsl	r29
-	rol	r11
+	adc	r11, r1
+	lsl	r7
+	rol	r8
+	rol	r28
+	rol	r29
+	rol	r20
+	rol	r21
+	rol	r9
 	rol	r24
-	rol	r25
-	rol	r26
-	rol	r27
-	rol	r23
-	rol	r7
 	rol	r4
 	rol	r5
 	rol	r12
 	rol	r13
 	rol	r16
 	rol	r17
-	rol	r18
+	rol	r11
 	clr	r19
 	rol	r19
+	mul	r15, r15
+	movw	r26, r0
+	mul	r14, r14
+	movw	r14, r0
 	mul	r2, r2
-	movw	r14, r0
+	add	r7, r26
+	adc	r8, r27
+	adc	r28, r0
+	adc	r29, r1
+	adc	r14, r25
 	mul	r3, r3
-	movw	r2, r0
-	mul	r21, r21
-	add	r29, r14
-	adc	r11, r15
-	adc	r24, r0
-	adc	r25, r1
-	adc	r2, r9
-	mul	r6, r6
-	movw	r14, r0
-	mul	r28, r28
-	add	r26, r2
-	adc	r27, r3
-	adc	r23, r0
-	adc	r7, r1
-	adc	r14, r9
-	mul	r22, r22
-	movw	r2, r0
+	movw	r26, r0
 	mul	r10, r10
-	add	r4, r14
-	adc	r5, r15
+	add	r20, r14
+	adc	r21, r15
+	adc	r9, r0
+	adc	r24, r1
+	adc	r26, r25
+	mul	r23, r23
+	movw	r14, r0
+	mul	r6, r6
+	add	r4, r26
+	adc	r5, r27
 	adc	r12, r0
 	adc	r13, r1
-	adc	r2, r9
-	mul	r8, r8
-	add	r16, r2
-	adc	r17, r3
-	adc	r18, r0
+	adc	r14, r25
+	mul	r22, r22
+	add	r16, r14
+	adc	r17, r15
+	adc	r11, r0
 	adc	r19, r1
-	add	r4, r20
+	add	r4, r18
 	pop	r2
 	adc	r5, r2
 	pop	r2
@@ -5279,442 +5272,382 @@ kummer__fe_square_core:
 	pop	r2
 	adc	r17, r2
 	pop	r2
-	adc	r18, r2
+	adc	r11, r2
 	pop	r2
 	adc	r19, r2
-	clr	r2
-	rol	r2
+	ldi	r18, 1
+	adc	r18, r25
 	/* S = T0 + T1, U = S + T1 */
-	add	r29, r4
-	adc	r11, r5
-	adc	r24, r12
-	adc	r25, r13
-	adc	r26, r16
-	adc	r27, r17
-	adc	r23, r18
-	adc	r7, r19
-	mov	r3, r2
-	adc	r3, r9
-	add	r4, r29
-	adc	r5, r11
-	adc	r12, r24
-	adc	r13, r25
-	adc	r16, r26
-	adc	r17, r27
-	adc	r18, r23
-	adc	r19, r7
-	adc	r2, r3
-	push	r2
-	push	r19
+	add	r7, r4
+	adc	r8, r5
+	adc	r28, r12
+	adc	r29, r13
+	adc	r20, r16
+	adc	r21, r17
+	adc	r9, r11
+	adc	r24, r19
+	mov	r2, r18
+	adc	r2, r25
+	add	r4, r7
+	adc	r5, r8
+	adc	r12, r28
+	adc	r13, r29
+	adc	r16, r20
+	adc	r17, r21
+	adc	r11, r9
+	adc	r19, r24
+	adc	r18, r2
 	push	r18
+	push	r19
+	push	r11
 	push	r17
 	push	r16
 	push	r13
 	push	r12
 	push	r5
 	push	r4
-	push	r3
-	push	r7
-	push	r23
-	push	r27
-	push	r26
+	push	r2
+	push	r24
+	push	r9
+	push	r21
+	push	r20
 	/* D = (a0 - a1)^2 */
-	ldd	r26, Z+0
-	ldd	r7, Z+1
-	ldd	r27, Z+2
+	ldd	r14, Z+0
+	ldd	r2, Z+1
+	ldd	r15, Z+2
 	ldd	r5, Z+8
-	sub	r26, r5
+	sub	r14, r5
 	ldd	r5, Z+9
-	sbc	r7, r5
+	sbc	r2, r5
 	ldd	r5, Z+10
-	sbc	r27, r5
+	sbc	r15, r5
 	ldd	r5, Z+11
-	sbc	r28, r5
+	sbc	r10, r5
 	ldd	r5, Z+12
-	sbc	r6, r5
+	sbc	r3, r5
 	ldd	r5, Z+13
-	sbc	r10, r5
-	ldd	r5, Z+14
-	sbc	r22, r5
-	ldd	r5, Z+15
-	sbc	r8, r5
-	sbc	r5, r5
-	eor	r26, r5
-	eor	r7, r5
-	eor	r27, r5
-	eor	r28, r5
-	eor	r6, r5
-	eor	r10, r5
-	eor	r22, r5
-	eor	r8, r5
-	sub	r26, r5
-	sbc	r7, r5
-	sbc	r27, r5
-	sbc	r28, r5
 	sbc	r6, r5
-	sbc	r10, r5
+	ldd	r5, Z+14
+	sbc	r23, r5
+	ldd	r5, Z+15
 	sbc	r22, r5
-	sbc	r8, r5
-	mul	r26, r27
-	movw	r4, r0
-	mul	r26, r7
-	movw	r30, r0
-	mul	r26, r28
-	movw	r2, r0
-	mul	r26, r10
-	movw	r20, r0
-	mul	r7, r6
-	movw	r14, r0
-	mul	r26, r6
-	add	r31, r4
-	adc	r2, r5
-	adc	r3, r0
-	adc	r20, r1
-	adc	r15, r9
-	mul	r26, r22
-	movw	r4, r0
-	mul	r7, r27
-	add	r2, r0
-	adc	r3, r1
-	adc	r20, r14
-	adc	r21, r15
-	adc	r5, r9
-	mul	r26, r8
-	movw	r18, r0
-	mul	r7, r28
-	add	r3, r0
-	adc	r20, r1
-	adc	r21, r4
-	adc	r18, r5
-	adc	r19, r9
-	mul	r7, r10
-	movw	r4, r0
-	clr	r23
-	mul	r7, r8
-	add	r21, r4
-	adc	r18, r5
-	adc	r19, r0
-	adc	r23, r1
-	mul	r7, r22
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r9
-	mul	r27, r6
-	movw	r14, r0
-	mul	r27, r28
-	add	r20, r0
-	adc	r21, r1
-	adc	r15, r9
-	mul	r27, r8
-	movw	r4, r0
-	mul	r27, r22
-	add	r21, r14
-	adc	r18, r15
-	adc	r19, r0
-	adc	r23, r1
-	adc	r5, r9
-	mul	r28, r8
+	sbc	r5, r5
+	eor	r14, r5
+	eor	r2, r5
+	eor	r15, r5
+	eor	r10, r5
+	eor	r3, r5
+	eor	r6, r5
+	eor	r23, r5
+	eor	r22, r5
+	sub	r14, r5
+	sbc	r2, r5
+	sbc	r15, r5
+	sbc	r10, r5
+	sbc	r3, r5
+	sbc	r6, r5
+	sbc	r23, r5
+	sbc	r22, r5
+	mul	r14, r15
 	movw	r12, r0
-	mul	r27, r10
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r4
-	adc	r12, r5
-	adc	r13, r9
-	mul	r28, r22
+	mul	r14, r2
+	movw	r18, r0
+	mul	r14, r10
 	movw	r4, r0
-	mul	r28, r10
-	add	r19, r0
-	adc	r23, r1
-	adc	r5, r9
-	mul	r28, r6
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r4
-	adc	r12, r5
-	adc	r13, r9
-	mul	r6, r8
-	movw	r14, r0
-	mul	r6, r22
-	add	r12, r0
-	adc	r13, r1
-	adc	r15, r9
-	mul	r10, r8
-	movw	r4, r0
-	mul	r6, r10
-	add	r23, r0
-	adc	r12, r1
-	adc	r13, r14
-	adc	r4, r15
-	adc	r5, r9
-	mul	r10, r22
-	add	r13, r0
-	adc	r4, r1
-	adc	r5, r9
-	clr	r16
-	mul	r22, r8
+	mul	r14, r6
+	movw	r16, r0
+	mul	r2, r3
+	movw	r20, r0
+	mul	r14, r3
+	add	r19, r12
+	adc	r4, r13
+	adc	r5, r0
+	adc	r16, r1
+	adc	r21, r25
+	mul	r14, r23
+	movw	r12, r0
+	mul	r2, r15
+	add	r4, r0
+	adc	r5, r1
+	adc	r16, r20
+	adc	r17, r21
+	adc	r13, r25
+	mul	r14, r22
+	movw	r26, r0
+	mul	r2, r10
 	add	r5, r0
 	adc	r16, r1
-	lsl	r30
-	rol	r31
-	rol	r2
-	rol	r3
-	rol	r20
-	rol	r21
-	rol	r18
+	adc	r17, r12
+	adc	r26, r13
+	adc	r27, r25
+	mul	r2, r6
+	movw	r12, r0
+	clr	r24
+	mul	r2, r22
+	add	r17, r12
+	adc	r26, r13
+	adc	r27, r0
+	adc	r24, r1
+	mul	r2, r23
+	add	r26, r0
+	adc	r27, r1
+	adc	r24, r25
+	mul	r15, r3
+	movw	r12, r0
+	mul	r15, r10
+	add	r16, r0
+	adc	r17, r1
+	adc	r13, r25
+	mul	r15, r22
+	movw	r30, r0
+	mul	r15, r23
+	add	r17, r12
+	adc	r26, r13
+	adc	r27, r0
+	adc	r24, r1
+	adc	r31, r25
+	mul	r10, r22
+	movw	r20, r0
+	mul	r15, r6
+	add	r26, r0
+	adc	r27, r1
+	adc	r24, r30
+	adc	r20, r31
+	adc	r21, r25
+	mul	r10, r23
+	movw	r30, r0
+	mul	r10, r6
+	add	r27, r0
+	adc	r24, r1
+	adc	r31, r25
+	mul	r10, r3
+	add	r26, r0
+	adc	r27, r1
+	adc	r24, r30
+	adc	r20, r31
+	adc	r21, r25
+	mul	r3, r22
+	movw	r30, r0
+	mul	r3, r23
+	add	r20, r0
+	adc	r21, r1
+	adc	r31, r25
+	mul	r6, r22
+	movw	r12, r0
+	mul	r3, r6
+	add	r24, r0
+	adc	r20, r1
+	adc	r21, r30
+	adc	r12, r31
+	adc	r13, r25
+	mul	r6, r23
+	add	r21, r0
+	adc	r12, r1
+	adc	r13, r25
+	clr	r11
+	mul	r23, r22
+	add	r13, r0
+	adc	r11, r1
+	lsl	r18
 	rol	r19
-	rol	r23
-	rol	r12
-	rol	r13
 	rol	r4
 	rol	r5
 	rol	r16
-	clr	r17
 	rol	r17
-	mul	r26, r26
+	rol	r26
+	rol	r27
+	rol	r24
+	rol	r20
+	rol	r21
+	rol	r12
+	rol	r13
+	rol	r11
+	clr	r9
+	rol	r9
+	mul	r14, r14
+	movw	r30, r0
+	subi	r30, 254
+	mul	r15, r15
 	movw	r14, r0
-	mul	r27, r27
-	movw	r26, r0
-	mul	r7, r7
-	add	r30, r15
-	adc	r31, r0
-	adc	r2, r1
-	adc	r26, r9
-	mul	r6, r6
-	movw	r6, r0
-	mul	r28, r28
-	add	r3, r26
-	adc	r20, r27
-	adc	r21, r0
-	adc	r18, r1
-	adc	r6, r9
-	mul	r22, r22
-	movw	r26, r0
+	mul	r2, r2
+	add	r18, r31
+	adc	r19, r0
+	adc	r4, r1
+	adc	r14, r25
+	mul	r3, r3
+	movw	r2, r0
+	inc	r2
 	mul	r10, r10
-	add	r19, r6
-	adc	r23, r7
-	adc	r12, r0
-	adc	r13, r1
-	adc	r26, r9
-	mul	r8, r8
-	add	r4, r26
-	adc	r5, r27
-	adc	r16, r0
-	adc	r17, r1
+	add	r5, r14
+	adc	r16, r15
+	adc	r17, r0
+	adc	r26, r1
+	adc	r2, r25
+	mul	r23, r23
+	movw	r14, r0
+	mul	r6, r6
+	add	r27, r2
+	adc	r24, r3
+	adc	r20, r0
+	adc	r21, r1
+	adc	r14, r25
+	mul	r22, r22
+	add	r12, r14
+	adc	r13, r15
+	adc	r11, r0
+	adc	r9, r1
 	/* S - D0, U - 2 D1 */
-	pop	r6
-	pop	r7
-	pop	r8
-	pop	r10
-	pop	r15
-	sub	r29, r14
-	sbc	r11, r30
-	sbc	r24, r31
-	sbc	r25, r2
-	sbc	r6, r3
-	sbc	r7, r20
-	sbc	r8, r21
-	sbc	r10, r18
-	sbc	r15, r9
 	pop	r2
 	pop	r3
+	pop	r6
+	pop	r10
 	pop	r14
+	sub	r7, r30
+	sbc	r8, r18
+	sbc	r28, r19
+	sbc	r29, r4
+	sbc	r2, r5
+	sbc	r3, r16
+	sbc	r6, r17
+	sbc	r10, r26
+	sbc	r14, r25
+	pop	r4
+	pop	r5
+	pop	r15
+	pop	r16
+	pop	r17
 	pop	r18
-	pop	r20
-	pop	r21
+	pop	r19
 	pop	r22
-	pop	r28
-	pop	r26
-	sub	r2, r19
-	sbc	r3, r23
-	sbc	r14, r12
+	pop	r23
+	sub	r4, r27
+	sbc	r5, r24
+	sbc	r15, r20
+	sbc	r16, r21
+	sbc	r17, r12
 	sbc	r18, r13
-	sbc	r20, r4
-	sbc	r21, r5
-	sbc	r22, r16
-	sbc	r28, r17
-	sbc	r26, r9
-	sub	r2, r19
-	sbc	r3, r23
-	sbc	r14, r12
+	sbc	r19, r11
+	sbc	r22, r9
+	sbc	r23, r25
+	sub	r4, r27
+	sbc	r5, r24
+	sbc	r15, r20
+	sbc	r16, r21
+	sbc	r17, r12
 	sbc	r18, r13
-	sbc	r20, r4
-	sbc	r21, r5
-	sbc	r22, r16
-	sbc	r28, r17
-	sbc	r26, r9
-	/* fold */
-	sec
-	sbc	r8, r9
-	sbc	r10, r9
-	sbc	r15, r9
-	lsl	r10
-	rol	r15
-	sbc	r4, r4
-	lsr	r10
-	add	r2, r15
-	adc	r3, r4
-	adc	r14, r4
-	adc	r18, r4
-	adc	r20, r4
-	adc	r21, r4
-	adc	r22, r4
-	adc	r28, r4
-	adc	r26, r4
-	mov	r4, r26
-	lsl	r4
-	sbc	r4, r4
-	add	r29, r26
-	adc	r11, r4
-	adc	r24, r4
-	adc	r25, r4
-	adc	r6, r4
-	adc	r7, r4
-	inc	r4
-	adc	r8, r4
-	adc	r10, r9
+	sbc	r19, r11
+	sbc	r22, r9
+	sbc	r23, r25
 	pop	r27
 	pop	r26
 	/* return */
 	ret
 	.size	kummer__fe_square_core, . - kummer__fe_square_core
 
-/* kummer__fe_square_core_scale_2
- * Multiplies what fe_square_core gave by 2 of the registers, into X.
+/* kummer__fe_square_core_scale_1
+ * Multiplies what fe_square_core gave by 1 of the registers, into X.
  */
-	.section .text.kummer__fe_square_core_scale_2,"ax",@progbits
+	.section .text.kummer__fe_square_core_scale_1,"ax",@progbits
 	.balign	2
-	.global	kummer__fe_square_core_scale_2
-	.type	kummer__fe_square_core_scale_2, @function
-kummer__fe_square_core_scale_2:
-	/* scale, the top two bytes first */
-	mul	r10, r16
-	movw	r4, r0
-	mul	r8, r16
-	mov	r8, r0
-	add	r4, r1
+	.global	kummer__fe_square_core_scale_1
+	.type	kummer__fe_square_core_scale_1, @function
+kummer__fe_square_core_scale_1:
+	/* fold */
+	lsl	r10
+	rol	r14
+	lsr	r10
+	add	r4, r14
 	clr	r9
 	adc	r5, r9
-	lsl	r4
-	rol	r5
-	lsr	r4
-	mul	r3, r16
+	adc	r15, r9
+	adc	r16, r9
+	adc	r17, r9
+	adc	r18, r9
+	adc	r19, r9
+	adc	r22, r9
+	adc	r23, r9
+	add	r7, r23
+	adc	r8, r9
+	adc	r28, r9
+	adc	r29, r9
+	adc	r2, r9
+	adc	r3, r9
+	adc	r6, r9
+	adc	r10, r9
+	/* scale, the top two bytes first */
+	mul	r10, r20
+	movw	r10, r0
+	mul	r6, r20
+	mov	r6, r0
+	add	r10, r1
+	adc	r11, r9
+	lsl	r10
+	rol	r11
+	lsr	r10
+	mul	r5, r20
 	movw	r12, r0
-	mul	r2, r16
-	add	r5, r0
+	mul	r4, r20
+	add	r11, r0
 	adc	r12, r1
 	adc	r13, r9
-	mul	r18, r16
-	movw	r2, r0
-	mul	r14, r16
+	mul	r16, r20
+	movw	r4, r0
+	mul	r15, r20
 	add	r13, r0
-	adc	r2, r1
-	adc	r3, r9
-	mul	r21, r16
+	adc	r4, r1
+	adc	r5, r9
+	mul	r18, r20
 	movw	r14, r0
-	mul	r20, r16
-	add	r3, r0
+	mul	r17, r20
+	add	r5, r0
 	adc	r14, r1
 	adc	r15, r9
-	mul	r28, r16
-	movw	r18, r0
-	mul	r22, r16
+	mul	r22, r20
+	movw	r16, r0
+	mul	r19, r20
 	add	r15, r0
+	adc	r16, r1
+	adc	r17, r9
+	mul	r8, r20
+	movw	r18, r0
+	mul	r7, r20
+	add	r17, r0
 	adc	r18, r1
 	adc	r19, r9
-	mul	r11, r16
-	movw	r10, r0
-	mul	r29, r16
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r9
-	mul	r25, r16
-	movw	r20, r0
-	mul	r24, r16
-	add	r11, r0
-	adc	r20, r1
-	adc	r21, r9
-	mul	r7, r16
+	mul	r29, r20
 	movw	r22, r0
-	mul	r6, r16
-	add	r21, r0
+	mul	r28, r20
+	add	r19, r0
 	adc	r22, r1
 	adc	r23, r9
-	add	r8, r23
-	adc	r4, r9
-	mul	r4, r17
-	movw	r6, r0
-	mul	r8, r17
-	mov	r4, r0
-	add	r6, r1
-	adc	r7, r9
-	lsl	r6
-	rol	r7
-	lsr	r6
-	mul	r12, r17
+	mul	r3, r20
 	movw	r24, r0
-	mul	r5, r17
-	add	r7, r0
+	mul	r2, r20
+	add	r23, r0
 	adc	r24, r1
 	adc	r25, r9
-	mul	r2, r17
-	movw	r28, r0
-	mul	r13, r17
-	add	r25, r0
-	adc	r28, r1
-	adc	r29, r9
-	mul	r14, r17
-	movw	r12, r0
-	mul	r3, r17
-	add	r29, r0
-	adc	r12, r1
-	adc	r13, r9
-	mul	r18, r17
-	movw	r2, r0
-	mul	r15, r17
-	add	r13, r0
-	adc	r2, r1
-	adc	r3, r9
-	mul	r10, r17
-	movw	r14, r0
-	mul	r19, r17
-	add	r3, r0
-	adc	r14, r1
-	adc	r15, r9
-	mul	r20, r17
-	movw	r18, r0
-	mul	r11, r17
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r9
-	mul	r22, r17
-	movw	r10, r0
-	mul	r21, r17
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r9
-	add	r4, r11
-	adc	r6, r9
+	add	r6, r25
+	adc	r10, r9
 	/* store */
-	st	X+, r7
-	st	X+, r24
-	st	X+, r25
-	st	X+, r28
-	st	X+, r29
+	st	X+, r11
 	st	X+, r12
 	st	X+, r13
-	st	X+, r2
-	st	X+, r3
+	st	X+, r4
+	st	X+, r5
 	st	X+, r14
 	st	X+, r15
+	st	X+, r16
+	st	X+, r17
 	st	X+, r18
 	st	X+, r19
-	st	X+, r10
-	st	X+, r4
+	st	X+, r22
+	st	X+, r23
+	st	X+, r24
 	st	X+, r6
+	st	X+, r10
 	/* return */
 	ret
-	.size	kummer__fe_square_core_scale_2, . - kummer__fe_square_core_scale_2
+	.size	kummer__fe_square_core_scale_1, . - kummer__fe_square_core_scale_1
 
 /* kummer__fe_square_times_418
  * 418 * a * a
@@ -5729,100 +5662,34 @@ kummer__fe_square_times_418:
 	ldd	r2, Z+8
 	ldd	r4, Z+9
 	ldd	r3, Z+10
-	ldd	r17, Z+11
+	ldd	r11, Z+11
 	ldd	r5, Z+12
-	ldd	r8, Z+13
-	ldd	r10, Z+14
-	ldd	r16, Z+15
+	ldd	r10, Z+13
+	ldd	r13, Z+14
+	ldd	r12, Z+15
 	call	kummer__fe_square_core
-	ldi	r16, 2
-	ldi	r17, 209
-	jmp	kummer__fe_square_core_scale_2
-	.size	kummer__fe_square_times_418, . - kummer__fe_square_times_418
-
-/* kummer__fe_square_core_scale_1
- * Multiplies what fe_square_core gave by 1 of the registers, into X.
- */
-	.section .text.kummer__fe_square_core_scale_1,"ax",@progbits
-	.balign	2
-	.global	kummer__fe_square_core_scale_1
-	.type	kummer__fe_square_core_scale_1, @function
-kummer__fe_square_core_scale_1:
-	/* scale, the top two bytes first */
-	mul	r10, r16
-	movw	r4, r0
-	mul	r8, r16
-	mov	r8, r0
-	add	r4, r1
-	clr	r9
-	adc	r5, r9
+	/* double */
 	lsl	r4
 	rol	r5
-	lsr	r4
-	mul	r3, r16
-	movw	r12, r0
-	mul	r2, r16
-	add	r5, r0
-	adc	r12, r1
-	adc	r13, r9
-	mul	r18, r16
-	movw	r2, r0
-	mul	r14, r16
-	add	r13, r0
-	adc	r2, r1
-	adc	r3, r9
-	mul	r21, r16
-	movw	r14, r0
-	mul	r20, r16
-	add	r3, r0
-	adc	r14, r1
-	adc	r15, r9
-	mul	r28, r16
-	movw	r18, r0
-	mul	r22, r16
-	add	r15, r0
-	adc	r18, r1
-	adc	r19, r9
-	mul	r11, r16
-	movw	r10, r0
-	mul	r29, r16
-	add	r19, r0
-	adc	r10, r1
-	adc	r11, r9
-	mul	r25, r16
-	movw	r20, r0
-	mul	r24, r16
-	add	r11, r0
-	adc	r20, r1
-	adc	r21, r9
-	mul	r7, r16
-	movw	r22, r0
-	mul	r6, r16
-	add	r21, r0
-	adc	r22, r1
-	adc	r23, r9
-	add	r8, r23
-	adc	r4, r9
-	/* store */
-	st	X+, r5
-	st	X+, r12
-	st	X+, r13
-	st	X+, r2
-	st	X+, r3
-	st	X+, r14
-	st	X+, r15
-	st	X+, r18
-	st	X+, r19
-	st	X+, r10
-	st	X+, r11
-	st	X+, r20
-	st	X+, r21
-	st	X+, r22
-	st	X+, r8
-	st	X+, r4
-	/* return */
-	ret
-	.size	kummer__fe_square_core_scale_1, . - kummer__fe_square_core_scale_1
+	rol	r15
+	rol	r16
+	rol	r17
+	rol	r18
+	rol	r19
+	rol	r22
+	rol	r23
+	lsl	r7
+	rol	r8
+	rol	r28
+	rol	r29
+	rol	r2
+	rol	r3
+	rol	r6
+	rol	r10
+	rol	r14
+	ldi	r20, 209
+	jmp	kummer__fe_square_core_scale_1
+	.size	kummer__fe_square_times_418, . - kummer__fe_square_times_418
 
 /* kummer__fe_square_times_57
  * 57 * a * a
@@ -5837,13 +5704,13 @@ kummer__fe_square_times_57:
 	ldd	r2, Z+8
 	ldd	r4, Z+9
 	ldd	r3, Z+10
-	ldd	r17, Z+11
+	ldd	r11, Z+11
 	ldd	r5, Z+12
-	ldd	r8, Z+13
-	ldd	r10, Z+14
-	ldd	r16, Z+15
+	ldd	r10, Z+13
+	ldd	r13, Z+14
+	ldd	r12, Z+15
 	call	kummer__fe_square_core
-	ldi	r16, 57
+	ldi	r20, 57
 	jmp	kummer__fe_square_core_scale_1
 	.size	kummer__fe_square_times_57, . - kummer__fe_square_times_57
 
@@ -5860,13 +5727,13 @@ kummer__fe_square_times_66:
 	ldd	r2, Z+8
 	ldd	r4, Z+9
 	ldd	r3, Z+10
-	ldd	r17, Z+11
+	ldd	r11, Z+11
 	ldd	r5, Z+12
-	ldd	r8, Z+13
-	ldd	r10, Z+14
-	ldd	r16, Z+15
+	ldd	r10, Z+13
+	ldd	r13, Z+14
+	ldd	r12, Z+15
 	call	kummer__fe_square_core
-	ldi	r16, 66
+	ldi	r20, 66
 	jmp	kummer__fe_square_core_scale_1
 	.size	kummer__fe_square_times_66, . - kummer__fe_square_times_66
 
@@ -5883,13 +5750,13 @@ kummer__fe_square_times_114:
 	ldd	r2, Z+8
 	ldd	r4, Z+9
 	ldd	r3, Z+10
-	ldd	r17, Z+11
+	ldd	r11, Z+11
 	ldd	r5, Z+12
-	ldd	r8, Z+13
-	ldd	r10, Z+14
-	ldd	r16, Z+15
+	ldd	r10, Z+13
+	ldd	r13, Z+14
+	ldd	r12, Z+15
 	call	kummer__fe_square_core
-	ldi	r16, 114
+	ldi	r20, 114
 	jmp	kummer__fe_square_core_scale_1
 	.size	kummer__fe_square_times_114, . - kummer__fe_square_times_114
 
@@ -6047,6 +5914,147 @@ kummer__fe_mul_times_833:
 	jmp	kummer__fe_mul_core_scale_2
 	.size	kummer__fe_mul_times_833, . - kummer__fe_mul_times_833
 
+/* kummer__fe_square_core_settle_and_scale_2
+ * Multiplies what fe_square_core gave by 2 of the registers, into X.
+ */
+	.section .text.kummer__fe_square_core_settle_and_scale_2,"ax",@progbits
+	.balign	2
+	.global	kummer__fe_square_core_settle_and_scale_2
+	.type	kummer__fe_square_core_settle_and_scale_2, @function
+kummer__fe_square_core_settle_and_scale_2:
+	/* scale, the top two bytes first */
+	mul	r10, r20
+	movw	r10, r0
+	mul	r6, r20
+	mov	r6, r0
+	add	r10, r1
+	clr	r9
+	adc	r11, r9
+	mul	r14, r20
+	add	r11, r0
+	lsl	r10
+	rol	r11
+	lsr	r10
+	mul	r5, r20
+	movw	r12, r0
+	mul	r4, r20
+	add	r11, r0
+	adc	r12, r1
+	adc	r13, r9
+	mul	r16, r20
+	movw	r4, r0
+	mul	r15, r20
+	add	r13, r0
+	adc	r4, r1
+	adc	r5, r9
+	mul	r18, r20
+	movw	r14, r0
+	mul	r17, r20
+	add	r5, r0
+	adc	r14, r1
+	adc	r15, r9
+	mul	r22, r20
+	movw	r16, r0
+	mul	r19, r20
+	add	r15, r0
+	adc	r16, r1
+	adc	r17, r9
+	mul	r23, r20
+	add	r17, r0
+	mul	r8, r20
+	movw	r18, r0
+	mul	r7, r20
+	add	r17, r0
+	adc	r18, r1
+	adc	r19, r9
+	mul	r29, r20
+	movw	r22, r0
+	mul	r28, r20
+	add	r19, r0
+	adc	r22, r1
+	adc	r23, r9
+	mul	r3, r20
+	movw	r24, r0
+	mul	r2, r20
+	add	r23, r0
+	adc	r24, r1
+	adc	r25, r9
+	add	r6, r25
+	adc	r10, r9
+	mul	r10, r21
+	movw	r2, r0
+	mul	r6, r21
+	mov	r6, r0
+	add	r2, r1
+	adc	r3, r9
+	lsl	r2
+	rol	r3
+	lsr	r2
+	mul	r12, r21
+	movw	r28, r0
+	mul	r11, r21
+	add	r3, r0
+	adc	r28, r1
+	adc	r29, r9
+	mul	r4, r21
+	movw	r10, r0
+	mul	r13, r21
+	add	r29, r0
+	adc	r10, r1
+	adc	r11, r9
+	mul	r14, r21
+	movw	r12, r0
+	mul	r5, r21
+	add	r11, r0
+	adc	r12, r1
+	adc	r13, r9
+	mul	r16, r21
+	movw	r4, r0
+	mul	r15, r21
+	add	r13, r0
+	adc	r4, r1
+	adc	r5, r9
+	mul	r18, r21
+	movw	r14, r0
+	mul	r17, r21
+	add	r5, r0
+	adc	r14, r1
+	adc	r15, r9
+	mul	r22, r21
+	movw	r16, r0
+	mul	r19, r21
+	add	r15, r0
+	adc	r16, r1
+	adc	r17, r9
+	mul	r24, r21
+	movw	r18, r0
+	mul	r23, r21
+	add	r17, r0
+	adc	r18, r1
+	adc	r19, r9
+	add	r6, r19
+	adc	r2, r9
+	/* store */
+	st	X+, r3
+	st	X+, r28
+	st	X+, r29
+	st	X+, r10
+	st	X+, r11
+	st	X+, r12
+	st	X+, r13
+	st	X+, r4
+	st	X+, r5
+	st	X+, r14
+	st	X+, r15
+	st	X+, r16
+	st	X+, r17
+	st	X+, r18
+	st	X+, r6
+	st	X+, r2
+	/* return */
+	ret
+	.size	kummer__fe_square_core_settle_and_scale_2, . - kummer__fe_square_core_settle_and_scale_2
+
 /* kummer__fe_select_square_times_833
  * 833 * (b if a else c)^2
  * in: Bit in r24, <= 1
@@ -6128,11 +6136,11 @@ kummer__fe_select_square_times_833:
 	eor	r5, r2
 	st	X+, r5
 	ldd	r2, Y+11
-	ldd	r17, Z+11
-	eor	r2, r17
+	ldd	r11, Z+11
+	eor	r2, r11
 	and	r2, r24
-	eor	r17, r2
-	st	X+, r17
+	eor	r11, r2
+	st	X+, r11
 	ldd	r2, Y+12
 	ldd	r6, Z+12
 	eor	r2, r6
@@ -6140,32 +6148,32 @@ kummer__fe_select_square_times_833:
 	eor	r6, r2
 	st	X+, r6
 	ldd	r2, Y+13
-	ldd	r8, Z+13
-	eor	r2, r8
-	and	r2, r24
-	eor	r8, r2
-	st	X+, r8
-	ldd	r2, Y+14
-	ldd	r10, Z+14
+	ldd	r10, Z+13
 	eor	r2, r10
 	and	r2, r24
 	eor	r10, r2
 	st	X+, r10
-	ldd	r2, Y+15
-	ldd	r16, Z+15
-	eor	r2, r16
+	ldd	r2, Y+14
+	ldd	r13, Z+14
+	eor	r2, r13
 	and	r2, r24
-	eor	r16, r2
-	st	X+, r16
+	eor	r13, r2
+	st	X+, r13
+	ldd	r2, Y+15
+	ldd	r12, Z+15
+	eor	r2, r12
+	and	r2, r24
+	eor	r12, r2
+	st	X+, r12
 	sbiw	r26, 16
 	movw	r30, r26
 	mov	r2, r3
 	mov	r3, r5
 	mov	r5, r6
 	call	kummer__fe_square_core
-	ldi	r16, 7
-	ldi	r17, 119
-	jmp	kummer__fe_square_core_scale_2
+	ldi	r20, 7
+	ldi	r21, 119
+	jmp	kummer__fe_square_core_settle_and_scale_2
 	.size	kummer__fe_select_square_times_833, . - kummer__fe_select_square_times_833
 
 /* kummer__fe_mul_times_2499
@@ -6266,11 +6274,11 @@ kummer__fe_select_square_times_2499:
 	eor	r5, r2
 	st	X+, r5
 	ldd	r2, Y+11
-	ldd	r17, Z+11
-	eor	r2, r17
+	ldd	r11, Z+11
+	eor	r2, r11
 	and	r2, r24
-	eor	r17, r2
-	st	X+, r17
+	eor	r11, r2
+	st	X+, r11
 	ldd	r2, Y+12
 	ldd	r6, Z+12
 	eor	r2, r6
@@ -6278,32 +6286,32 @@ kummer__fe_select_square_times_2499:
 	eor	r6, r2
 	st	X+, r6
 	ldd	r2, Y+13
-	ldd	r8, Z+13
-	eor	r2, r8
-	and	r2, r24
-	eor	r8, r2
-	st	X+, r8
-	ldd	r2, Y+14
-	ldd	r10, Z+14
+	ldd	r10, Z+13
 	eor	r2, r10
 	and	r2, r24
 	eor	r10, r2
 	st	X+, r10
-	ldd	r2, Y+15
-	ldd	r16, Z+15
-	eor	r2, r16
+	ldd	r2, Y+14
+	ldd	r13, Z+14
+	eor	r2, r13
 	and	r2, r24
-	eor	r16, r2
-	st	X+, r16
+	eor	r13, r2
+	st	X+, r13
+	ldd	r2, Y+15
+	ldd	r12, Z+15
+	eor	r2, r12
+	and	r2, r24
+	eor	r12, r2
+	st	X+, r12
 	sbiw	r26, 16
 	movw	r30, r26
 	mov	r2, r3
 	mov	r3, r5
 	mov	r5, r6
 	call	kummer__fe_square_core
-	ldi	r16, 17
-	ldi	r17, 147
-	jmp	kummer__fe_square_core_scale_2
+	ldi	r20, 17
+	ldi	r21, 147
+	jmp	kummer__fe_square_core_settle_and_scale_2
 	.size	kummer__fe_select_square_times_2499, . - kummer__fe_select_square_times_2499
 
 /* kummer__fe_mul_times_1617
@@ -6404,11 +6412,11 @@ kummer__fe_select_square_times_1617:
 	eor	r5, r2
 	st	X+, r5
 	ldd	r2, Y+11
-	ldd	r17, Z+11
-	eor	r2, r17
+	ldd	r11, Z+11
+	eor	r2, r11
 	and	r2, r24
-	eor	r17, r2
-	st	X+, r17
+	eor	r11, r2
+	st	X+, r11
 	ldd	r2, Y+12
 	ldd	r6, Z+12
 	eor	r2, r6
@@ -6416,32 +6424,32 @@ kummer__fe_select_square_times_1617:
 	eor	r6, r2
 	st	X+, r6
 	ldd	r2, Y+13
-	ldd	r8, Z+13
-	eor	r2, r8
-	and	r2, r24
-	eor	r8, r2
-	st	X+, r8
-	ldd	r2, Y+14
-	ldd	r10, Z+14
+	ldd	r10, Z+13
 	eor	r2, r10
 	and	r2, r24
 	eor	r10, r2
 	st	X+, r10
-	ldd	r2, Y+15
-	ldd	r16, Z+15
-	eor	r2, r16
+	ldd	r2, Y+14
+	ldd	r13, Z+14
+	eor	r2, r13
 	and	r2, r24
-	eor	r16, r2
-	st	X+, r16
+	eor	r13, r2
+	st	X+, r13
+	ldd	r2, Y+15
+	ldd	r12, Z+15
+	eor	r2, r12
+	and	r2, r24
+	eor	r12, r2
+	st	X+, r12
 	sbiw	r26, 16
 	movw	r30, r26
 	mov	r2, r3
 	mov	r3, r5
 	mov	r5, r6
 	call	kummer__fe_square_core
-	ldi	r16, 7
-	ldi	r17, 231
-	jmp	kummer__fe_square_core_scale_2
+	ldi	r20, 7
+	ldi	r21, 231
+	jmp	kummer__fe_square_core_settle_and_scale_2
 	.size	kummer__fe_select_square_times_1617, . - kummer__fe_select_square_times_1617
 
 /* kummer__fe_mul_times_561
@@ -6542,11 +6550,11 @@ kummer__fe_select_square_times_561:
 	eor	r5, r2
 	st	X+, r5
 	ldd	r2, Y+11
-	ldd	r17, Z+11
-	eor	r2, r17
+	ldd	r11, Z+11
+	eor	r2, r11
 	and	r2, r24
-	eor	r17, r2
-	st	X+, r17
+	eor	r11, r2
+	st	X+, r11
 	ldd	r2, Y+12
 	ldd	r6, Z+12
 	eor	r2, r6
@@ -6554,32 +6562,32 @@ kummer__fe_select_square_times_561:
 	eor	r6, r2
 	st	X+, r6
 	ldd	r2, Y+13
-	ldd	r8, Z+13
-	eor	r2, r8
-	and	r2, r24
-	eor	r8, r2
-	st	X+, r8
-	ldd	r2, Y+14
-	ldd	r10, Z+14
+	ldd	r10, Z+13
 	eor	r2, r10
 	and	r2, r24
 	eor	r10, r2
 	st	X+, r10
-	ldd	r2, Y+15
-	ldd	r16, Z+15
-	eor	r2, r16
+	ldd	r2, Y+14
+	ldd	r13, Z+14
+	eor	r2, r13
 	and	r2, r24
-	eor	r16, r2
-	st	X+, r16
+	eor	r13, r2
+	st	X+, r13
+	ldd	r2, Y+15
+	ldd	r12, Z+15
+	eor	r2, r12
+	and	r2, r24
+	eor	r12, r2
+	st	X+, r12
 	sbiw	r26, 16
 	movw	r30, r26
 	mov	r2, r3
 	mov	r3, r5
 	mov	r5, r6
 	call	kummer__fe_square_core
-	ldi	r16, 3
-	ldi	r17, 187
-	jmp	kummer__fe_square_core_scale_2
+	ldi	r20, 3
+	ldi	r21, 187
+	jmp	kummer__fe_square_core_settle_and_scale_2
 	.size	kummer__fe_select_square_times_561, . - kummer__fe_select_square_times_561
 
 /* kummer__scalar_horner_48_32_at_0

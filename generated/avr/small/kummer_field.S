@@ -1300,659 +1300,652 @@ kummer__fe_mul_small:
 	.global	kummer__fe_square
 	.type	kummer__fe_square, @function
 kummer__fe_square:
-	ldd	r2, Z+8
-	ldd	r4, Z+9
+	ldd	r19, Z+8
+	ldd	r5, Z+9
 	ldd	r3, Z+10
-	ldd	r17, Z+11
-	ldd	r5, Z+12
+	ldd	r2, Z+11
+	ldd	r18, Z+12
 	ldd	r8, Z+13
-	ldd	r10, Z+14
-	ldd	r16, Z+15
+	ldd	r4, Z+14
+	ldd	r9, Z+15
 	push	r26
 	push	r27
 	/* H = a1^2 */
-	mul	r2, r3
-	movw	r6, r0
-	mul	r2, r4
-	movw	r14, r0
-	mul	r2, r17
-	movw	r12, r0
-	mul	r2, r8
-	movw	r18, r0
-	mul	r4, r5
-	movw	r22, r0
-	mul	r2, r5
-	add	r15, r6
-	adc	r12, r7
-	adc	r13, r0
-	adc	r18, r1
-	clr	r9
-	adc	r23, r9
-	mul	r2, r10
-	movw	r20, r0
-	mul	r4, r3
-	add	r12, r0
-	adc	r13, r1
-	adc	r18, r22
-	adc	r19, r23
-	adc	r21, r9
-	mul	r2, r16
-	movw	r28, r0
-	mul	r4, r17
-	add	r13, r0
-	adc	r18, r1
-	adc	r19, r20
-	adc	r28, r21
-	adc	r29, r9
-	mul	r4, r8
-	movw	r20, r0
-	clr	r11
-	mul	r4, r16
-	add	r19, r20
-	adc	r28, r21
-	adc	r29, r0
-	adc	r11, r1
-	mul	r4, r10
-	add	r28, r0
-	adc	r29, r1
-	adc	r11, r9
-	mul	r3, r5
-	movw	r20, r0
-	mul	r3, r17
-	add	r18, r0
-	adc	r19, r1
-	adc	r21, r9
-	mul	r3, r16
-	movw	r6, r0
-	mul	r3, r10
-	add	r19, r20
-	adc	r28, r21
-	adc	r29, r0
-	adc	r11, r1
-	adc	r7, r9
-	mul	r17, r16
+	mul	r19, r3
+	movw	r10, r0
+	mul	r19, r5
 	movw	r24, r0
-	mul	r3, r8
-	add	r28, r0
-	adc	r29, r1
-	adc	r11, r6
-	adc	r24, r7
-	adc	r25, r9
-	mul	r17, r10
+	mul	r19, r2
+	movw	r16, r0
+	mul	r19, r8
+	movw	r22, r0
+	mul	r5, r18
+	movw	r14, r0
+	mul	r19, r18
+	add	r25, r10
+	adc	r16, r11
+	adc	r17, r0
+	adc	r22, r1
+	clr	r20
+	adc	r15, r20
+	mul	r19, r4
 	movw	r6, r0
-	mul	r17, r8
-	add	r29, r0
-	adc	r11, r1
-	adc	r7, r9
-	mul	r17, r5
-	add	r28, r0
-	adc	r29, r1
-	adc	r11, r6
-	adc	r24, r7
-	adc	r25, r9
-	mul	r5, r16
-	movw	r6, r0
-	mul	r5, r10
-	add	r24, r0
-	adc	r25, r1
-	adc	r7, r9
-	mul	r8, r16
-	movw	r26, r0
+	mul	r5, r3
+	add	r16, r0
+	adc	r17, r1
+	adc	r22, r14
+	adc	r23, r15
+	adc	r7, r20
+	mul	r19, r9
+	movw	r14, r0
+	mul	r5, r2
+	add	r17, r0
+	adc	r22, r1
+	adc	r23, r6
+	adc	r14, r7
+	adc	r15, r20
 	mul	r5, r8
-	add	r11, r0
-	adc	r24, r1
-	adc	r25, r6
-	adc	r26, r7
-	adc	r27, r9
-	mul	r8, r10
-	add	r25, r0
-	adc	r26, r1
-	adc	r27, r9
-	clr	r23
-	mul	r10, r16
-	add	r27, r0
-	adc	r23, r1
-	lsl	r14
-	rol	r15
-	rol	r12
-	rol	r13
-	rol	r18
-	rol	r19
-	rol	r28
-	rol	r29
-	rol	r11
-	rol	r24
-	rol	r25
-	rol	r26
-	rol	r27
-	rol	r23
-	clr	r7
-	rol	r7
-	mul	r2, r2
-	movw	r20, r0
-	mul	r3, r3
-	movw	r2, r0
-	mul	r4, r4
-	add	r14, r21
+	movw	r6, r0
+	clr	r21
+	mul	r5, r9
+	add	r23, r6
+	adc	r14, r7
 	adc	r15, r0
-	adc	r12, r1
-	adc	r2, r9
-	mul	r5, r5
-	movw	r4, r0
-	mul	r17, r17
-	add	r13, r2
-	adc	r18, r3
-	adc	r19, r0
-	adc	r28, r1
-	adc	r4, r9
-	mul	r10, r10
-	movw	r2, r0
-	mul	r8, r8
-	add	r29, r4
-	adc	r11, r5
-	adc	r24, r0
-	adc	r25, r1
-	adc	r2, r9
-	mul	r16, r16
-	add	r26, r2
-	adc	r27, r3
-	adc	r23, r0
-	adc	r7, r1
-	push	r28
-	push	r19
-	push	r18
-	push	r13
-	push	r12
-	push	r15
-	push	r14
-	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
-	ldd	r2, Z+0
-	ldd	r21, Z+1
-	ldd	r3, Z+2
-	ldd	r28, Z+3
-	ldd	r6, Z+4
-	ldd	r10, Z+5
-	ldd	r22, Z+6
-	ldd	r8, Z+7
-	mul	r2, r28
-	movw	r12, r0
-	mul	r2, r3
-	add	r24, r0
-	adc	r25, r1
-	adc	r13, r9
-	mul	r2, r6
-	movw	r14, r0
-	mul	r2, r21
-	add	r11, r0
-	adc	r24, r1
-	adc	r25, r12
-	adc	r26, r13
-	adc	r15, r9
-	mul	r2, r8
-	movw	r12, r0
-	mul	r2, r22
-	add	r26, r14
-	adc	r27, r15
-	adc	r23, r0
-	adc	r7, r1
-	adc	r13, r9
-	mul	r21, r8
-	movw	r4, r0
-	mul	r2, r10
-	add	r27, r0
+	adc	r21, r1
+	mul	r5, r4
+	add	r14, r0
+	adc	r15, r1
+	adc	r21, r20
+	mul	r3, r18
+	movw	r6, r0
+	mul	r3, r2
+	add	r22, r0
 	adc	r23, r1
-	adc	r7, r12
-	adc	r4, r13
-	adc	r5, r9
-	mul	r21, r28
+	adc	r7, r20
+	mul	r3, r9
+	movw	r10, r0
+	mul	r3, r4
+	add	r23, r6
+	adc	r14, r7
+	adc	r15, r0
+	adc	r21, r1
+	adc	r11, r20
+	mul	r2, r9
 	movw	r12, r0
-	mul	r21, r3
-	add	r25, r0
-	adc	r26, r1
-	adc	r13, r9
-	mul	r21, r22
-	movw	r14, r0
-	mul	r21, r10
-	add	r26, r12
-	adc	r27, r13
-	adc	r23, r0
-	adc	r7, r1
-	adc	r15, r9
-	mul	r21, r6
-	add	r27, r0
-	adc	r23, r1
-	adc	r7, r14
-	adc	r4, r15
-	adc	r5, r9
-	mul	r3, r6
-	movw	r12, r0
-	mul	r3, r28
-	add	r27, r0
-	adc	r23, r1
-	adc	r13, r9
 	mul	r3, r8
-	movw	r14, r0
-	mul	r3, r22
-	add	r23, r12
-	adc	r7, r13
-	adc	r4, r0
-	adc	r5, r1
-	adc	r15, r9
-	mul	r28, r8
-	movw	r12, r0
-	mul	r3, r10
-	add	r7, r0
-	adc	r4, r1
-	adc	r5, r14
-	adc	r12, r15
-	adc	r13, r9
-	mul	r28, r22
-	movw	r14, r0
-	mul	r28, r10
-	add	r4, r0
-	adc	r5, r1
-	adc	r15, r9
-	mul	r28, r6
-	add	r7, r0
-	adc	r4, r1
-	adc	r5, r14
-	adc	r12, r15
-	adc	r13, r9
-	mul	r6, r8
-	movw	r14, r0
-	mul	r6, r22
+	add	r14, r0
+	adc	r15, r1
+	adc	r21, r10
+	adc	r12, r11
+	adc	r13, r20
+	mul	r2, r4
+	movw	r6, r0
+	mul	r2, r8
+	add	r15, r0
+	adc	r21, r1
+	adc	r7, r20
+	mul	r2, r18
+	add	r14, r0
+	adc	r15, r1
+	adc	r21, r6
+	adc	r12, r7
+	adc	r13, r20
+	mul	r18, r9
+	movw	r6, r0
+	mul	r18, r4
 	add	r12, r0
 	adc	r13, r1
-	adc	r15, r9
-	mul	r10, r8
-	movw	r16, r0
-	mul	r6, r10
-	add	r5, r0
+	adc	r7, r20
+	mul	r8, r9
+	movw	r10, r0
+	mul	r18, r8
+	add	r21, r0
 	adc	r12, r1
-	adc	r13, r14
-	adc	r16, r15
-	adc	r17, r9
-	mul	r10, r22
+	adc	r13, r6
+	adc	r10, r7
+	adc	r11, r20
+	mul	r8, r4
 	add	r13, r0
-	adc	r16, r1
-	adc	r17, r9
-	clr	r18
-	mul	r22, r8
-	add	r17, r0
-	adc	r18, r1
-	lsl	r29
-	rol	r11
-	rol	r24
+	adc	r10, r1
+	adc	r11, r20
+	clr	r29
+	mul	r4, r9
+	add	r11, r0
+	adc	r29, r1
+	lsl	r24
 	rol	r25
-	rol	r26
-	rol	r27
-	rol	r23
-	rol	r7
-	rol	r4
-	rol	r5
-	rol	r12
-	rol	r13
 	rol	r16
 	rol	r17
-	rol	r18
-	clr	r19
-	rol	r19
-	mul	r2, r2
-	movw	r14, r0
+	rol	r22
+	rol	r23
+	rol	r14
+	rol	r15
+	rol	r21
+	rol	r12
+	rol	r13
+	rol	r10
+	rol	r11
+	rol	r29
+	clr	r28
+	rol	r28
+	mul	r19, r19
+	movw	r26, r0
 	mul	r3, r3
-	movw	r2, r0
-	mul	r21, r21
-	add	r29, r14
-	adc	r11, r15
-	adc	r24, r0
-	adc	r25, r1
-	adc	r2, r9
-	mul	r6, r6
-	movw	r14, r0
-	mul	r28, r28
-	add	r26, r2
-	adc	r27, r3
+	movw	r6, r0
+	mul	r5, r5
+	add	r24, r27
+	adc	r25, r0
+	adc	r16, r1
+	adc	r6, r20
+	mul	r18, r18
+	movw	r18, r0
+	mul	r2, r2
+	add	r17, r6
+	adc	r22, r7
 	adc	r23, r0
-	adc	r7, r1
-	adc	r14, r9
-	mul	r22, r22
-	movw	r2, r0
-	mul	r10, r10
-	add	r4, r14
-	adc	r5, r15
+	adc	r14, r1
+	adc	r18, r20
+	mul	r4, r4
+	movw	r4, r0
+	mul	r8, r8
+	add	r15, r18
+	adc	r21, r19
 	adc	r12, r0
 	adc	r13, r1
-	adc	r2, r9
-	mul	r8, r8
-	add	r16, r2
-	adc	r17, r3
-	adc	r18, r0
-	adc	r19, r1
-	add	r4, r20
+	adc	r4, r20
+	mul	r9, r9
+	add	r10, r4
+	adc	r11, r5
+	adc	r29, r0
+	adc	r28, r1
+	push	r14
+	push	r23
+	push	r22
+	push	r17
+	push	r16
+	push	r25
+	push	r24
+	/* T0 + W T1 = a0^2 + 2 H1 + W H0 */
+	ldd	r2, Z+0
+	ldd	r19, Z+1
+	ldd	r3, Z+2
+	ldd	r22, Z+3
+	ldd	r18, Z+4
+	ldd	r27, Z+5
+	ldd	r24, Z+6
+	ldd	r25, Z+7
+	mul	r2, r22
+	movw	r4, r0
+	mul	r2, r3
+	add	r12, r0
+	adc	r13, r1
+	adc	r5, r20
+	mul	r2, r18
+	movw	r16, r0
+	mul	r2, r19
+	add	r21, r0
+	adc	r12, r1
+	adc	r13, r4
+	adc	r10, r5
+	adc	r17, r20
+	mul	r2, r25
+	movw	r4, r0
+	mul	r2, r24
+	add	r10, r16
+	adc	r11, r17
+	adc	r29, r0
+	adc	r28, r1
+	adc	r5, r20
+	mul	r19, r25
+	movw	r8, r0
+	mul	r2, r27
+	add	r11, r0
+	adc	r29, r1
+	adc	r28, r4
+	adc	r8, r5
+	adc	r9, r20
+	mul	r19, r22
+	movw	r4, r0
+	mul	r19, r3
+	add	r13, r0
+	adc	r10, r1
+	adc	r5, r20
+	mul	r19, r24
+	movw	r6, r0
+	mul	r19, r27
+	add	r10, r4
+	adc	r11, r5
+	adc	r29, r0
+	adc	r28, r1
+	adc	r7, r20
+	mul	r19, r18
+	add	r11, r0
+	adc	r29, r1
+	adc	r28, r6
+	adc	r8, r7
+	adc	r9, r20
+	mul	r3, r18
+	movw	r6, r0
+	mul	r3, r22
+	add	r11, r0
+	adc	r29, r1
+	adc	r7, r20
+	mul	r3, r25
+	movw	r4, r0
+	mul	r3, r24
+	add	r29, r6
+	adc	r28, r7
+	adc	r8, r0
+	adc	r9, r1
+	adc	r5, r20
+	mul	r22, r25
+	movw	r16, r0
+	mul	r3, r27
+	add	r28, r0
+	adc	r8, r1
+	adc	r9, r4
+	adc	r16, r5
+	adc	r17, r20
+	mul	r22, r24
+	movw	r4, r0
+	mul	r22, r27
+	add	r8, r0
+	adc	r9, r1
+	adc	r5, r20
+	mul	r22, r18
+	add	r28, r0
+	adc	r8, r1
+	adc	r9, r4
+	adc	r16, r5
+	adc	r17, r20
+	mul	r18, r25
+	movw	r4, r0
+	mul	r18, r24
+	add	r16, r0
+	adc	r17, r1
+	adc	r5, r20
+	mul	r27, r25
+	movw	r6, r0
+	mul	r18, r27
+	add	r9, r0
+	adc	r16, r1
+	adc	r17, r4
+	adc	r6, r5
+	adc	r7, r20
+	mul	r27, r24
+	add	r17, r0
+	adc	r6, r1
+	adc	r7, r20
+	clr	r23
+	mul	r24, r25
+	add	r7, r0
+	adc	r23, r1
+	lsl	r15
+	rol	r21
+	rol	r12
+	rol	r13
+	rol	r10
+	rol	r11
+	rol	r29
+	rol	r28
+	rol	r8
+	rol	r9
+	rol	r16
+	rol	r17
+	rol	r6
+	rol	r7
+	rol	r23
+	clr	r14
+	rol	r14
+	mul	r2, r2
+	movw	r4, r0
+	mul	r3, r3
+	movw	r2, r0
+	mul	r19, r19
+	add	r15, r4
+	adc	r21, r5
+	adc	r12, r0
+	adc	r13, r1
+	adc	r2, r20
+	mul	r18, r18
+	movw	r4, r0
+	mul	r22, r22
+	add	r10, r2
+	adc	r11, r3
+	adc	r29, r0
+	adc	r28, r1
+	adc	r4, r20
+	mul	r24, r24
+	movw	r2, r0
+	mul	r27, r27
+	add	r8, r4
+	adc	r9, r5
+	adc	r16, r0
+	adc	r17, r1
+	adc	r2, r20
+	mul	r25, r25
+	add	r6, r2
+	adc	r7, r3
+	adc	r23, r0
+	adc	r14, r1
+	add	r8, r26
 	pop	r2
-	adc	r5, r2
-	pop	r2
-	adc	r12, r2
-	pop	r2
-	adc	r13, r2
+	adc	r9, r2
 	pop	r2
 	adc	r16, r2
 	pop	r2
 	adc	r17, r2
 	pop	r2
-	adc	r18, r2
+	adc	r6, r2
 	pop	r2
-	adc	r19, r2
-	clr	r2
-	rol	r2
+	adc	r7, r2
+	pop	r2
+	adc	r23, r2
+	pop	r2
+	adc	r14, r2
+	ldi	r26, 1
+	adc	r26, r20
 	/* S = T0 + T1, U = S + T1 */
-	add	r29, r4
-	adc	r11, r5
-	adc	r24, r12
-	adc	r25, r13
-	adc	r26, r16
-	adc	r27, r17
-	adc	r23, r18
-	adc	r7, r19
-	mov	r3, r2
-	adc	r3, r9
-	add	r4, r29
-	adc	r5, r11
-	adc	r12, r24
-	adc	r13, r25
-	adc	r16, r26
-	adc	r17, r27
-	adc	r18, r23
-	adc	r19, r7
-	adc	r2, r3
-	push	r2
-	push	r19
-	push	r18
+	add	r15, r8
+	adc	r21, r9
+	adc	r12, r16
+	adc	r13, r17
+	adc	r10, r6
+	adc	r11, r7
+	adc	r29, r23
+	adc	r28, r14
+	mov	r2, r26
+	adc	r2, r20
+	add	r8, r15
+	adc	r9, r21
+	adc	r16, r12
+	adc	r17, r13
+	adc	r6, r10
+	adc	r7, r11
+	adc	r23, r29
+	adc	r14, r28
+	adc	r26, r2
+	push	r26
+	push	r14
+	push	r23
+	push	r7
+	push	r6
 	push	r17
 	push	r16
-	push	r13
-	push	r12
-	push	r5
-	push	r4
-	push	r3
-	push	r7
-	push	r23
-	push	r27
-	push	r26
+	push	r9
+	push	r8
+	push	r2
+	push	r28
+	push	r29
+	push	r11
+	push	r10
 	/* D = (a0 - a1)^2 */
-	ldd	r26, Z+0
-	ldd	r7, Z+1
-	ldd	r27, Z+2
+	ldd	r10, Z+0
+	ldd	r19, Z+1
+	ldd	r11, Z+2
 	ldd	r5, Z+8
-	sub	r26, r5
+	sub	r10, r5
 	ldd	r5, Z+9
-	sbc	r7, r5
+	sbc	r19, r5
 	ldd	r5, Z+10
-	sbc	r27, r5
+	sbc	r11, r5
 	ldd	r5, Z+11
-	sbc	r28, r5
+	sbc	r22, r5
 	ldd	r5, Z+12
-	sbc	r6, r5
+	sbc	r18, r5
 	ldd	r5, Z+13
-	sbc	r10, r5
-	ldd	r5, Z+14
-	sbc	r22, r5
-	ldd	r5, Z+15
-	sbc	r8, r5
-	sbc	r5, r5
-	eor	r26, r5
-	eor	r7, r5
-	eor	r27, r5
-	eor	r28, r5
-	eor	r6, r5
-	eor	r10, r5
-	eor	r22, r5
-	eor	r8, r5
-	sub	r26, r5
-	sbc	r7, r5
 	sbc	r27, r5
-	sbc	r28, r5
-	sbc	r6, r5
-	sbc	r10, r5
+	ldd	r5, Z+14
+	sbc	r24, r5
+	ldd	r5, Z+15
+	sbc	r25, r5
+	sbc	r5, r5
+	eor	r10, r5
+	eor	r19, r5
+	eor	r11, r5
+	eor	r22, r5
+	eor	r18, r5
+	eor	r27, r5
+	eor	r24, r5
+	eor	r25, r5
+	sub	r10, r5
+	sbc	r19, r5
+	sbc	r11, r5
 	sbc	r22, r5
-	sbc	r8, r5
-	mul	r26, r27
+	sbc	r18, r5
+	sbc	r27, r5
+	sbc	r24, r5
+	sbc	r25, r5
+	mul	r10, r11
+	movw	r8, r0
+	mul	r10, r19
 	movw	r4, r0
-	mul	r26, r7
-	movw	r30, r0
-	mul	r26, r28
+	mul	r10, r22
+	movw	r6, r0
+	mul	r10, r27
 	movw	r2, r0
-	mul	r26, r10
-	movw	r20, r0
-	mul	r7, r6
-	movw	r14, r0
-	mul	r26, r6
-	add	r31, r4
-	adc	r2, r5
-	adc	r3, r0
-	adc	r20, r1
-	adc	r15, r9
-	mul	r26, r22
-	movw	r4, r0
-	mul	r7, r27
+	mul	r19, r18
+	movw	r16, r0
+	mul	r10, r18
+	add	r5, r8
+	adc	r6, r9
+	adc	r7, r0
+	adc	r2, r1
+	adc	r17, r20
+	mul	r10, r24
+	movw	r30, r0
+	mul	r19, r11
+	add	r6, r0
+	adc	r7, r1
+	adc	r2, r16
+	adc	r3, r17
+	adc	r31, r20
+	mul	r10, r25
+	movw	r28, r0
+	mul	r19, r22
+	add	r7, r0
+	adc	r2, r1
+	adc	r3, r30
+	adc	r28, r31
+	adc	r29, r20
+	mul	r19, r27
+	movw	r16, r0
+	clr	r23
+	mul	r19, r25
+	add	r3, r16
+	adc	r28, r17
+	adc	r29, r0
+	adc	r23, r1
+	mul	r19, r24
+	add	r28, r0
+	adc	r29, r1
+	adc	r23, r20
+	mul	r11, r18
+	movw	r16, r0
+	mul	r11, r22
 	add	r2, r0
 	adc	r3, r1
-	adc	r20, r14
-	adc	r21, r15
-	adc	r5, r9
-	mul	r26, r8
-	movw	r18, r0
-	mul	r7, r28
-	add	r3, r0
-	adc	r20, r1
-	adc	r21, r4
-	adc	r18, r5
-	adc	r19, r9
-	mul	r7, r10
-	movw	r4, r0
-	clr	r23
-	mul	r7, r8
-	add	r21, r4
-	adc	r18, r5
-	adc	r19, r0
+	adc	r17, r20
+	mul	r11, r25
+	movw	r8, r0
+	mul	r11, r24
+	add	r3, r16
+	adc	r28, r17
+	adc	r29, r0
 	adc	r23, r1
-	mul	r7, r22
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r9
-	mul	r27, r6
-	movw	r14, r0
-	mul	r27, r28
-	add	r20, r0
-	adc	r21, r1
-	adc	r15, r9
-	mul	r27, r8
-	movw	r4, r0
-	mul	r27, r22
-	add	r21, r14
-	adc	r18, r15
-	adc	r19, r0
+	adc	r9, r20
+	mul	r22, r25
+	movw	r16, r0
+	mul	r11, r27
+	add	r28, r0
+	adc	r29, r1
+	adc	r23, r8
+	adc	r16, r9
+	adc	r17, r20
+	mul	r22, r24
+	movw	r8, r0
+	mul	r22, r27
+	add	r29, r0
 	adc	r23, r1
-	adc	r5, r9
-	mul	r28, r8
-	movw	r12, r0
-	mul	r27, r10
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r4
-	adc	r12, r5
-	adc	r13, r9
-	mul	r28, r22
-	movw	r4, r0
-	mul	r28, r10
-	add	r19, r0
-	adc	r23, r1
-	adc	r5, r9
-	mul	r28, r6
-	add	r18, r0
-	adc	r19, r1
-	adc	r23, r4
-	adc	r12, r5
-	adc	r13, r9
-	mul	r6, r8
-	movw	r14, r0
-	mul	r6, r22
-	add	r12, r0
-	adc	r13, r1
-	adc	r15, r9
-	mul	r10, r8
-	movw	r4, r0
-	mul	r6, r10
+	adc	r9, r20
+	mul	r22, r18
+	add	r28, r0
+	adc	r29, r1
+	adc	r23, r8
+	adc	r16, r9
+	adc	r17, r20
+	mul	r18, r25
+	movw	r30, r0
+	mul	r18, r24
+	add	r16, r0
+	adc	r17, r1
+	adc	r31, r20
+	mul	r27, r25
+	movw	r8, r0
+	mul	r18, r27
 	add	r23, r0
-	adc	r12, r1
-	adc	r13, r14
-	adc	r4, r15
-	adc	r5, r9
-	mul	r10, r22
-	add	r13, r0
-	adc	r4, r1
-	adc	r5, r9
-	clr	r16
-	mul	r22, r8
-	add	r5, r0
 	adc	r16, r1
-	lsl	r30
-	rol	r31
+	adc	r17, r30
+	adc	r8, r31
+	adc	r9, r20
+	mul	r27, r24
+	add	r17, r0
+	adc	r8, r1
+	adc	r9, r20
+	clr	r26
+	mul	r24, r25
+	add	r9, r0
+	adc	r26, r1
+	lsl	r4
+	rol	r5
+	rol	r6
+	rol	r7
 	rol	r2
 	rol	r3
-	rol	r20
-	rol	r21
-	rol	r18
-	rol	r19
+	rol	r28
+	rol	r29
 	rol	r23
-	rol	r12
-	rol	r13
-	rol	r4
-	rol	r5
 	rol	r16
-	clr	r17
 	rol	r17
-	mul	r26, r26
-	movw	r14, r0
-	mul	r27, r27
-	movw	r26, r0
-	mul	r7, r7
-	add	r30, r15
-	adc	r31, r0
-	adc	r2, r1
-	adc	r26, r9
-	mul	r6, r6
-	movw	r6, r0
-	mul	r28, r28
-	add	r3, r26
-	adc	r20, r27
-	adc	r21, r0
-	adc	r18, r1
-	adc	r6, r9
-	mul	r22, r22
-	movw	r26, r0
+	rol	r8
+	rol	r9
+	rol	r26
+	clr	r14
+	rol	r14
 	mul	r10, r10
-	add	r19, r6
-	adc	r23, r7
-	adc	r12, r0
-	adc	r13, r1
-	adc	r26, r9
-	mul	r8, r8
-	add	r4, r26
-	adc	r5, r27
+	movw	r30, r0
+	subi	r30, 254
+	mul	r11, r11
+	movw	r10, r0
+	mul	r19, r19
+	add	r4, r31
+	adc	r5, r0
+	adc	r6, r1
+	adc	r10, r20
+	mul	r18, r18
+	movw	r18, r0
+	inc	r18
+	mul	r22, r22
+	add	r7, r10
+	adc	r2, r11
+	adc	r3, r0
+	adc	r28, r1
+	adc	r18, r20
+	mul	r24, r24
+	movw	r10, r0
+	mul	r27, r27
+	add	r29, r18
+	adc	r23, r19
 	adc	r16, r0
 	adc	r17, r1
+	adc	r10, r20
+	mul	r25, r25
+	add	r8, r10
+	adc	r9, r11
+	adc	r26, r0
+	adc	r14, r1
 	/* S - D0, U - 2 D1 */
-	pop	r6
-	pop	r7
-	pop	r8
 	pop	r10
-	pop	r15
-	sub	r29, r14
-	sbc	r11, r30
-	sbc	r24, r31
-	sbc	r25, r2
-	sbc	r6, r3
-	sbc	r7, r20
-	sbc	r8, r21
-	sbc	r10, r18
-	sbc	r15, r9
+	pop	r11
+	pop	r18
+	pop	r19
+	pop	r22
+	sub	r15, r30
+	sbc	r21, r4
+	sbc	r12, r5
+	sbc	r13, r6
+	sbc	r10, r7
+	sbc	r11, r2
+	sbc	r18, r3
+	sbc	r19, r28
+	sbc	r22, r20
 	pop	r2
 	pop	r3
-	pop	r14
-	pop	r18
-	pop	r20
-	pop	r21
-	pop	r22
+	pop	r4
+	pop	r5
+	pop	r6
+	pop	r7
+	pop	r24
+	pop	r25
 	pop	r28
-	pop	r26
-	sub	r2, r19
+	sub	r2, r29
 	sbc	r3, r23
-	sbc	r14, r12
-	sbc	r18, r13
-	sbc	r20, r4
-	sbc	r21, r5
-	sbc	r22, r16
-	sbc	r28, r17
-	sbc	r26, r9
-	sub	r2, r19
+	sbc	r4, r16
+	sbc	r5, r17
+	sbc	r6, r8
+	sbc	r7, r9
+	sbc	r24, r26
+	sbc	r25, r14
+	sbc	r28, r20
+	sub	r2, r29
 	sbc	r3, r23
-	sbc	r14, r12
-	sbc	r18, r13
-	sbc	r20, r4
-	sbc	r21, r5
-	sbc	r22, r16
-	sbc	r28, r17
-	sbc	r26, r9
-	/* fold */
-	sec
-	sbc	r8, r9
-	sbc	r10, r9
-	sbc	r15, r9
-	lsl	r10
-	rol	r15
-	sbc	r4, r4
-	lsr	r10
-	add	r2, r15
-	adc	r3, r4
-	adc	r14, r4
-	adc	r18, r4
-	adc	r20, r4
-	adc	r21, r4
-	adc	r22, r4
-	adc	r28, r4
-	adc	r26, r4
-	mov	r4, r26
-	lsl	r4
-	sbc	r4, r4
-	add	r29, r26
-	adc	r11, r4
-	adc	r24, r4
-	adc	r25, r4
-	adc	r6, r4
-	adc	r7, r4
-	inc	r4
-	adc	r8, r4
-	adc	r10, r9
+	sbc	r4, r16
+	sbc	r5, r17
+	sbc	r6, r8
+	sbc	r7, r9
+	sbc	r24, r26
+	sbc	r25, r14
+	sbc	r28, r20
 	pop	r27
 	pop	r26
+	/* fold */
+	lsl	r19
+	rol	r22
+	lsr	r19
+	add	r2, r22
+	adc	r3, r20
+	adc	r4, r20
+	adc	r5, r20
+	adc	r6, r20
+	adc	r7, r20
+	adc	r24, r20
+	adc	r25, r20
+	adc	r28, r20
+	add	r15, r28
+	adc	r21, r20
+	adc	r12, r20
+	adc	r13, r20
+	adc	r10, r20
+	adc	r11, r20
+	adc	r18, r20
+	adc	r19, r20
 	/* store */
 	st	X+, r2
 	st	X+, r3
-	st	X+, r14
-	st	X+, r18
-	st	X+, r20
-	st	X+, r21
-	st	X+, r22
-	st	X+, r28
-	st	X+, r29
-	st	X+, r11
-	st	X+, r24
-	st	X+, r25
+	st	X+, r4
+	st	X+, r5
 	st	X+, r6
 	st	X+, r7
-	st	X+, r8
+	st	X+, r24
+	st	X+, r25
+	st	X+, r15
+	st	X+, r21
+	st	X+, r12
+	st	X+, r13
 	st	X+, r10
+	st	X+, r11
+	st	X+, r18
+	st	X+, r19
 	/* return */
 	ret
 	.size	kummer__fe_square, . - kummer__fe_square

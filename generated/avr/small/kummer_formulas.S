@@ -4098,9 +4098,6 @@ kummer_core_commitment:
 	ldi	r28, 68
 	ldi	r30, 56
 	call	kummer__rt_to_fe_mul
-#if defined(KUMMER_HOOK)
-	call	kummer__rt_hook
-#endif
 	ldi	r26, 36
 	ldi	r30, 24
 	ldi	r28, 36
@@ -4109,7 +4106,10 @@ kummer_core_commitment:
 	ldi	r30, 36
 	ldi	r28, 36
 	call	kummer__rt_to_fe_add
+#if defined(KUMMER_HOOK)
 	/* compression.py:46 lift: w, _, no_w = self.root_and_inverse(qb * qb - 4 * (qa * (r1 * r1)), Fe.of(1), w_bit) */
+	call	kummer__rt_hook
+#endif
 	ldi	r26, 24
 	ldi	r30, 56
 	call	kummer__rt_to_fe_square

@@ -381,46 +381,44 @@ kummer__fe_mul:
 	ldrh	r0, [r2, #12]
 	uxth	r7, r1
 	muls	r7, r0, r7
-	adds	r4, r4, r7
-	mov	r7, r8
-	muls	r7, r0, r7
-	adcs	r6, r7
-	mov	r7, r10
-	muls	r7, r0, r7
-	adcs	r3, r7
-	mov	r7, r12
-	muls	r7, r0, r7
-	adcs	r5, r7
+	adds	r7, r4, r7
+	mov	r4, r8
+	muls	r4, r0, r4
+	adcs	r6, r4
+	mov	r4, r10
+	muls	r4, r0, r4
+	adcs	r3, r4
+	mov	r4, r12
+	muls	r4, r0, r4
+	adcs	r5, r4
 	/* turn back by 2^96, with the last row */
-	movs	r0, #0
-	adcs	r0, r0
+	ldrh	r4, [r2, #14]
+	movs	r2, #0
+	mov	r0, lr
+	muls	r0, r4, r0
+	adcs	r0, r2
 	adds	r6, r6, r6
 	adcs	r3, r3
 	adcs	r5, r5
 	adcs	r0, r0
-	ldrh	r2, [r2, #14]
-	lsls	r2, r2, #1
-	mov	r7, lr
-	muls	r7, r2, r7
-	add	r0, r7
-	adds	r0, r4, r0
-	movs	r4, #0
-	adcs	r4, r4
-	adds	r0, r0, r0
-	adcs	r4, r4
-	lsrs	r7, r0, #1
-	lsrs	r0, r1, #16
-	muls	r0, r2, r0
-	add	r0, r4
-	adds	r0, r6, r0
+	adds	r7, r7, r0
+	mov	r0, r2
+	adcs	r0, r0
+	adds	r7, r7, r7
+	adcs	r0, r0
+	lsrs	r7, r7, #1
+	lsls	r4, r4, #1
+	lsrs	r1, r1, #16
+	muls	r1, r4, r1
+	add	r1, r0
+	adds	r0, r6, r1
 	mov	r1, r9
-	muls	r1, r2, r1
+	muls	r1, r4, r1
 	adcs	r3, r1
 	mov	r1, r11
-	muls	r1, r2, r1
+	muls	r1, r4, r1
 	adcs	r5, r1
-	movs	r1, #0
-	adcs	r7, r1
+	adcs	r7, r2
 	pop	{r1}
 	stm	r1!, {r0, r3, r5, r7}
 	pop	{pc}
@@ -438,187 +436,181 @@ kummer__fe_mul:
 	.thumb_func
 kummer__fe_square:
 	push	{r0, lr}
-	ldm	r1, {r1, r2, r3, r4}
+	ldm	r1, {r1, r5, r6, r7}
 	/* the digits: two stay in their word, and six go to high registers */
-	uxth	r5, r2
-	mov	r8, r5
-	lsrs	r2, r2, #16
-	mov	r9, r2
-	uxth	r6, r3
-	mov	r10, r6
-	lsrs	r3, r3, #16
-	mov	r11, r3
-	uxth	r7, r4
-	mov	r12, r7
-	lsrs	r4, r4, #16
-	mov	lr, r4
+	uxth	r4, r5
+	mov	r8, r4
+	lsrs	r5, r5, #16
+	mov	r9, r5
+	uxth	r3, r6
+	mov	r10, r3
+	lsrs	r6, r6, #16
+	mov	r11, r6
+	uxth	r2, r7
+	mov	r12, r2
+	lsrs	r7, r7, #16
+	mov	lr, r7
 	/* products at odd multiples of 16 bits */
-	muls	r6, r3, r6
-	muls	r2, r7, r2
-	adds	r2, r6, r2
-	movs	r4, #0
-	muls	r7, r3, r7
-	adcs	r7, r4
-	adds	r0, r2, r2
-	adcs	r7, r7
-	uxth	r6, r1
-	muls	r6, r3, r6
-	adcs	r6, r4
-	muls	r5, r3, r5
-	mov	r3, r9
-	uxth	r2, r1
-	muls	r2, r3, r2
-	adds	r2, r7, r2
-	mov	r7, r8
-	muls	r7, r3, r7
-	adcs	r6, r7
-	mov	r7, r10
-	muls	r7, r3, r7
-	adcs	r5, r7
-	adcs	r4, r4
-	lsrs	r3, r1, #16
-	uxth	r7, r1
-	muls	r7, r3, r7
-	adds	r0, r0, r7
-	mov	r7, r8
-	muls	r7, r3, r7
-	adcs	r2, r7
-	mov	r7, r10
-	muls	r7, r3, r7
-	adcs	r6, r7
-	mov	r7, r12
-	muls	r7, r3, r7
-	adcs	r5, r7
-	movs	r3, #0
-	adcs	r4, r3
-	adds	r3, r5, r5
-	adcs	r4, r4
-	lsrs	r5, r3, #1
-	mov	r3, lr
-	add	r3, r3
-	mov	r7, r8
-	muls	r7, r3, r7
-	add	r7, r4
-	adds	r7, r0, r7
-	mov	r4, r10
-	muls	r4, r3, r4
-	adcs	r2, r4
-	mov	r4, r12
-	muls	r4, r3, r4
-	adcs	r6, r4
+	muls	r3, r6, r3
+	muls	r5, r2, r5
+	adds	r7, r3, r5
+	movs	r5, #0
+	muls	r2, r6, r2
+	adcs	r2, r5
+	adds	r7, r7, r7
+	adcs	r2, r2
 	uxth	r3, r1
-	mov	r4, lr
-	muls	r4, r3, r4
-	adcs	r5, r4
-	/* multiply by 2^16 */
-	lsrs	r3, r5, #16
-	lsls	r5, r5, #16
-	lsrs	r0, r6, #16
-	orrs	r5, r0
-	lsls	r4, r6, #16
-	lsrs	r0, r2, #16
-	orrs	r4, r0
-	lsls	r0, r2, #16
-	lsrs	r6, r7, #16
-	orrs	r0, r6
-	lsls	r2, r7, #16
-	/* products at even multiples of 16 bits */
-	mov	r6, r11
-	mov	r7, r9
-	muls	r7, r6, r7
-	add	r3, r7
-	mov	r6, r12
-	mov	r7, r8
-	muls	r7, r6, r7
-	adds	r3, r3, r7
-	mov	r7, r10
-	muls	r7, r6, r7
-	movs	r6, #0
-	adcs	r7, r6
-	adds	r3, r3, r3
-	adcs	r7, r7
-	adcs	r6, r6
-	adds	r2, r2, r3
-	adcs	r0, r7
-	mov	r3, r12
-	muls	r3, r3, r3
-	add	r3, r6
-	adcs	r4, r3
-	mov	r3, r10
-	mov	r6, r8
-	muls	r6, r3, r6
-	adcs	r5, r6
-	movs	r7, #0
-	adcs	r7, r7
-	mov	r6, lr
-	add	r6, r6
-	lsrs	r3, r1, #16
 	muls	r3, r6, r3
-	adds	r2, r2, r3
-	mov	r3, r9
-	muls	r3, r6, r3
-	adcs	r0, r3
-	mov	r3, r11
-	muls	r3, r6, r3
-	adcs	r4, r3
-	mov	r6, lr
-	muls	r6, r6, r6
-	adcs	r5, r6
-	movs	r6, #0
-	adcs	r7, r6
-	lsrs	r3, r1, #16
-	mov	r6, r10
-	muls	r6, r6, r6
-	adds	r6, r2, r6
-	mov	r2, r11
-	muls	r2, r2, r2
-	adcs	r0, r2
-	mov	r2, r9
-	muls	r2, r3, r2
-	adcs	r4, r2
-	mov	r2, r11
-	muls	r2, r3, r2
-	adcs	r5, r2
-	movs	r2, #0
-	adcs	r7, r2
-	uxth	r3, r1
-	mov	r2, r8
-	muls	r2, r3, r2
-	adds	r2, r0, r2
+	adcs	r3, r5
+	muls	r4, r6, r4
+	mov	r6, r9
+	uxth	r0, r1
+	muls	r0, r6, r0
+	adds	r2, r2, r0
+	mov	r0, r8
+	muls	r0, r6, r0
+	adcs	r3, r0
 	mov	r0, r10
-	muls	r0, r3, r0
+	muls	r6, r0, r6
+	adcs	r4, r6
+	adcs	r5, r5
+	lsrs	r6, r1, #16
+	uxth	r0, r1
+	muls	r0, r6, r0
+	adds	r7, r7, r0
+	mov	r0, r8
+	muls	r0, r6, r0
+	adcs	r2, r0
+	mov	r0, r10
+	muls	r0, r6, r0
+	adcs	r3, r0
+	mov	r0, r12
+	muls	r6, r0, r6
+	adcs	r4, r6
+	movs	r6, #0
+	adcs	r5, r6
+	adds	r6, r4, r4
+	adcs	r5, r5
+	lsrs	r6, r6, #1
+	mov	r4, lr
+	add	r4, r4
+	mov	r0, r8
+	muls	r0, r4, r0
+	add	r0, r5
+	adds	r7, r7, r0
+	mov	r5, r10
+	muls	r5, r4, r5
+	adcs	r2, r5
+	mov	r5, r12
+	muls	r5, r4, r5
+	adcs	r3, r5
+	uxth	r5, r1
+	mov	r4, lr
+	muls	r5, r4, r5
+	adcs	r6, r5
+	/* multiply by 2^16 */
+	lsrs	r5, r6, #16
+	lsls	r6, r6, #16
+	lsrs	r4, r3, #16
+	orrs	r6, r4
+	lsls	r4, r3, #16
+	lsrs	r3, r2, #16
+	orrs	r4, r3
+	lsls	r3, r2, #16
+	lsrs	r2, r7, #16
+	orrs	r3, r2
+	lsls	r7, r7, #16
+	/* products at even multiples of 16 bits */
+	lsrs	r2, r1, #16
+	mov	r0, r10
+	muls	r0, r0, r0
+	adds	r7, r7, r0
+	mov	r0, r11
+	muls	r0, r0, r0
+	adcs	r3, r0
+	mov	r0, r9
+	muls	r0, r2, r0
+	adcs	r4, r0
+	mov	r0, r11
+	muls	r2, r0, r2
+	adcs	r6, r2
+	mov	r2, r9
+	muls	r2, r0, r2
+	adcs	r5, r2
+	uxth	r2, r1
+	mov	r0, r8
+	muls	r0, r2, r0
+	adds	r3, r3, r0
+	mov	r0, r10
+	muls	r0, r2, r0
 	adcs	r4, r0
 	mov	r0, r12
-	muls	r0, r3, r0
-	adcs	r5, r0
+	muls	r2, r0, r2
+	adcs	r6, r2
+	mov	r2, r8
+	muls	r2, r0, r2
+	adcs	r5, r2
+	mov	r2, r10
+	muls	r2, r0, r2
 	movs	r0, #0
-	adcs	r7, r0
-	/* double, fold the top, and add the squares of the low digits */
-	adds	r3, r6, r6
-	adcs	r2, r2
-	adcs	r4, r4
-	adcs	r5, r5
-	adcs	r7, r7
-	mov	r6, r9
-	muls	r6, r6, r6
-	adds	r5, r5, r6
-	adcs	r7, r0
+	adcs	r2, r0
 	adds	r5, r5, r5
-	adcs	r7, r7
-	lsrs	r5, r5, #1
-	lsrs	r6, r1, #16
-	muls	r6, r6, r6
+	adcs	r2, r2
+	adcs	r0, r0
+	adds	r7, r7, r5
+	adcs	r3, r2
+	mov	r5, r12
+	muls	r5, r5, r5
+	add	r5, r0
+	adcs	r4, r5
+	mov	r5, r10
+	mov	r2, r8
+	muls	r5, r2, r5
+	adcs	r6, r5
+	movs	r5, #0
+	adcs	r5, r5
+	mov	r2, lr
+	add	r2, r2
+	lsrs	r0, r1, #16
+	muls	r0, r2, r0
+	adds	r7, r7, r0
+	mov	r0, r9
+	muls	r0, r2, r0
+	adcs	r3, r0
+	mov	r0, r11
+	muls	r0, r2, r0
+	adcs	r4, r0
+	mov	r2, lr
+	muls	r2, r2, r2
+	adcs	r6, r2
+	movs	r2, #0
+	adcs	r5, r2
+	/* double, fold the top, and add the squares of the low digits */
+	adds	r7, r7, r7
+	adcs	r3, r3
+	adcs	r4, r4
+	adcs	r6, r6
+	adcs	r5, r5
+	mov	r0, r9
+	muls	r0, r0, r0
+	adds	r6, r6, r0
+	adcs	r5, r2
+	adds	r6, r6, r6
+	adcs	r5, r5
+	lsrs	r6, r6, #1
+	lsrs	r0, r1, #16
+	muls	r0, r0, r0
 	uxth	r1, r1
 	muls	r1, r1, r1
-	add	r1, r7
-	mov	r7, r8
-	muls	r7, r7, r7
-	adds	r1, r3, r1
-	adcs	r2, r6
-	adcs	r4, r7
-	adcs	r5, r0
-	pop	{r0}
-	stm	r0!, {r1, r2, r4, r5}
+	add	r1, r5
+	mov	r5, r8
+	muls	r5, r5, r5
+	adds	r1, r7, r1
+	adcs	r3, r0
+	adcs	r4, r5
+	adcs	r6, r2
+	pop	{r7}
+	stm	r7!, {r1, r3, r4, r6}
 	pop	{pc}
 	.size	kummer__fe_square, . - kummer__fe_square
 
@@ -2063,8 +2055,8 @@ kummer__fe_hadamard:
 	adcs	r5, r5
 	adcs	r6, r6
 	adcs	r7, r7
-	movs	r2, #0
-	adcs	r2, r2
+	mov	r2, r12
+	adcs	r2, r4
 	mov	r1, r8
 	adds	r3, r3, r1
 	mov	r1, r9
@@ -2073,8 +2065,7 @@ kummer__fe_hadamard:
 	adcs	r6, r1
 	mov	r1, r11
 	adcs	r7, r1
-	mov	r1, r12
-	adcs	r2, r1
+	adcs	r2, r4
 	adds	r7, r7, r7
 	adcs	r2, r2
 	lsrs	r7, r7, #1
@@ -2089,8 +2080,8 @@ kummer__fe_hadamard:
 	adcs	r5, r5
 	adcs	r6, r6
 	adcs	r7, r7
-	movs	r2, #0
-	adcs	r2, r2
+	mov	r2, r12
+	adcs	r2, r4
 	mov	r1, r8
 	adds	r3, r3, r1
 	mov	r1, r9
@@ -2099,8 +2090,7 @@ kummer__fe_hadamard:
 	adcs	r6, r1
 	mov	r1, r11
 	adcs	r7, r1
-	mov	r1, r12
-	adcs	r2, r1
+	adcs	r2, r4
 	adds	r7, r7, r7
 	adcs	r2, r2
 	lsrs	r7, r7, #1
@@ -2115,8 +2105,8 @@ kummer__fe_hadamard:
 	adcs	r5, r5
 	adcs	r6, r6
 	adcs	r7, r7
-	movs	r2, #0
-	adcs	r2, r2
+	mov	r2, r12
+	adcs	r2, r4
 	mov	r1, r8
 	adds	r3, r3, r1
 	mov	r1, r9
@@ -2125,8 +2115,7 @@ kummer__fe_hadamard:
 	adcs	r6, r1
 	mov	r1, r11
 	adcs	r7, r1
-	mov	r1, r12
-	adcs	r2, r1
+	adcs	r2, r4
 	adds	r7, r7, r7
 	adcs	r2, r2
 	lsrs	r7, r7, #1
@@ -2253,311 +2242,296 @@ kummer__bytes_bit_at_32:
 	.type	kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561, %function
 	.thumb_func
 kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561:
-	ldr	r1, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_0
-	mov	r8, r1
-	ldr	r1, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_1
-	mov	r9, r1
-	ldr	r1, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_2
-	mov	r10, r1
-	ldr	r1, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_3
-	mov	r11, r1
-	/* the top word, less the bias */
-	ldr	r1, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_4
-	ldrh	r2, [r0, #12]
-	mov	r3, r8
+	/* word 3 */
+	ldr	r1, [r0, #12]
+	lsrs	r2, r1, #16
+	adds	r2, #7
+	subs	r1, #7
+	ldr	r3, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_0
+	muls	r1, r3, r1
 	muls	r2, r3, r2
-	adds	r1, r1, r2
-	ldrh	r2, [r0, #28]
-	mov	r3, r9
-	muls	r2, r3, r2
-	adds	r3, r1, r2
-	subs	r1, r1, r2
-	ldrh	r2, [r0, #44]
-	mov	r4, r10
-	muls	r2, r4, r2
-	ldrh	r4, [r0, #60]
-	mov	r5, r11
-	muls	r4, r5, r4
-	adds	r5, r2, r4
-	subs	r2, r2, r4
-	subs	r4, r1, r5
-	adds	r1, r1, r5
-	subs	r5, r3, r2
-	adds	r2, r3, r2
-	strh	r4, [r0, #12]
-	strh	r1, [r0, #28]
-	strh	r5, [r0, #44]
-	strh	r2, [r0, #60]
-	asrs	r3, r4, #16
-	asrs	r1, r1, #16
-	asrs	r4, r5, #16
-	asrs	r2, r2, #16
-	ldrh	r5, [r0, #14]
-	mov	r6, r8
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #30]
-	mov	r7, r9
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r3, r3, r5
-	adds	r1, r1, r5
-	adds	r4, r4, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #46]
-	mov	r6, r10
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #62]
-	mov	r7, r11
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r3, r3, r7
-	adds	r1, r1, r7
-	subs	r4, r4, r5
-	adds	r2, r2, r5
-	strh	r3, [r0, #14]
-	strh	r1, [r0, #30]
-	strh	r4, [r0, #46]
-	strh	r2, [r0, #62]
-	asrs	r3, r3, #15
-	asrs	r1, r1, #15
-	asrs	r4, r4, #15
-	asrs	r2, r2, #15
-	/* digit 0 */
-	ldrh	r5, [r0, #0]
-	mov	r6, r8
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #16]
-	mov	r7, r9
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r3, r3, r5
-	adds	r1, r1, r5
-	adds	r4, r4, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #32]
-	mov	r6, r10
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #48]
-	mov	r7, r11
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r3, r3, r7
-	adds	r1, r1, r7
-	subs	r4, r4, r5
-	adds	r2, r2, r5
-	strh	r3, [r0, #0]
-	strh	r1, [r0, #16]
-	strh	r4, [r0, #32]
-	strh	r2, [r0, #48]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
-	asrs	r4, r4, #16
-	asrs	r2, r2, #16
-	/* digit 1 */
-	ldrh	r5, [r0, #2]
-	mov	r6, r8
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #18]
-	mov	r7, r9
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r3, r3, r5
-	adds	r1, r1, r5
-	adds	r4, r4, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #34]
-	mov	r6, r10
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #50]
-	mov	r7, r11
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r3, r3, r7
-	adds	r1, r1, r7
-	subs	r4, r4, r5
-	adds	r2, r2, r5
-	strh	r3, [r0, #2]
-	strh	r1, [r0, #18]
-	strh	r4, [r0, #34]
-	strh	r2, [r0, #50]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
-	asrs	r4, r4, #16
-	asrs	r2, r2, #16
-	/* digit 2 */
-	ldrh	r5, [r0, #4]
-	mov	r6, r8
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #20]
-	mov	r7, r9
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r3, r3, r5
-	adds	r1, r1, r5
-	adds	r4, r4, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #36]
-	mov	r6, r10
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #52]
-	mov	r7, r11
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r3, r3, r7
-	adds	r1, r1, r7
-	subs	r4, r4, r5
-	adds	r2, r2, r5
-	strh	r3, [r0, #4]
-	strh	r1, [r0, #20]
-	strh	r4, [r0, #36]
-	strh	r2, [r0, #52]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
-	asrs	r4, r4, #16
-	asrs	r2, r2, #16
-	/* digit 3 */
-	ldrh	r5, [r0, #6]
-	mov	r6, r8
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #22]
-	mov	r7, r9
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r3, r3, r5
-	adds	r1, r1, r5
-	adds	r4, r4, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #38]
-	mov	r6, r10
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #54]
-	mov	r7, r11
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r3, r3, r7
-	adds	r1, r1, r7
-	subs	r4, r4, r5
-	adds	r2, r2, r5
-	strh	r3, [r0, #6]
-	strh	r1, [r0, #22]
-	strh	r4, [r0, #38]
-	strh	r2, [r0, #54]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
-	asrs	r4, r4, #16
-	asrs	r2, r2, #16
-	/* digit 4 */
-	ldrh	r5, [r0, #8]
-	mov	r6, r8
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #24]
-	mov	r7, r9
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r3, r3, r5
-	adds	r1, r1, r5
-	adds	r4, r4, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #40]
-	mov	r6, r10
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #56]
-	mov	r7, r11
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r3, r3, r7
-	adds	r1, r1, r7
-	subs	r4, r4, r5
-	adds	r2, r2, r5
-	strh	r3, [r0, #8]
-	strh	r1, [r0, #24]
-	strh	r4, [r0, #40]
-	strh	r2, [r0, #56]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
-	asrs	r4, r4, #16
-	asrs	r2, r2, #16
-	/* digit 5 */
-	ldrh	r5, [r0, #10]
-	mov	r6, r8
-	muls	r5, r6, r5
-	ldr	r6, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_5
-	adds	r5, r5, r6
-	ldrh	r6, [r0, #26]
-	mov	r7, r9
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r3, r3, r5
-	adds	r1, r1, r5
-	adds	r4, r4, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #42]
-	mov	r6, r10
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #58]
-	mov	r7, r11
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r3, r3, r7
-	adds	r1, r1, r7
-	subs	r4, r4, r5
-	adds	r2, r2, r5
-	strh	r3, [r0, #10]
-	strh	r1, [r0, #26]
-	strh	r4, [r0, #42]
-	strh	r2, [r0, #58]
-	asrs	r3, r3, #16
-	asrs	r1, r1, #16
-	asrs	r4, r4, #16
-	asrs	r2, r2, #16
-	/* the last carries */
-	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_6
-	ldr	r6, [r0, #12]
-	bics	r6, r5
-	adds	r3, r6, r3
-	str	r3, [r0, #12]
 	ldr	r3, [r0, #28]
-	bics	r3, r5
-	adds	r1, r3, r1
-	str	r1, [r0, #28]
+	lsrs	r4, r3, #16
+	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_1
+	muls	r3, r5, r3
+	muls	r4, r5, r4
+	adds	r5, r1, r3
+	subs	r1, r1, r3
+	adds	r3, r2, r4
+	subs	r2, r2, r4
+	mov	r8, r5
+	mov	r9, r1
 	ldr	r1, [r0, #44]
-	bics	r1, r5
+	lsrs	r4, r1, #16
+	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_2
+	muls	r1, r5, r1
+	muls	r4, r5, r4
+	ldr	r5, [r0, #60]
+	lsrs	r6, r5, #16
+	ldr	r7, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_3
+	muls	r5, r7, r5
+	muls	r6, r7, r6
+	adds	r7, r1, r5
+	subs	r1, r1, r5
+	adds	r5, r4, r6
+	subs	r4, r4, r6
+	mov	r6, r9
+	subs	r6, r6, r7
+	lsrs	r6, r6, #1
+	str	r6, [r0, #12]
+	lsrs	r6, r6, #15
+	subs	r6, r2, r6
+	subs	r6, r6, r5
+	asrs	r6, r6, #16
+	mov	r10, r6
+	add	r7, r9
+	lsrs	r6, r7, #1
+	str	r6, [r0, #28]
+	lsrs	r6, r6, #15
+	subs	r2, r2, r6
+	adds	r2, r2, r5
+	asrs	r2, r2, #16
+	mov	r9, r2
+	mov	r2, r8
+	subs	r2, r2, r1
+	lsrs	r2, r2, #1
+	str	r2, [r0, #44]
+	lsrs	r2, r2, #15
+	subs	r2, r3, r2
+	subs	r2, r2, r4
+	asrs	r2, r2, #16
+	mov	r11, r2
+	add	r1, r8
+	lsrs	r1, r1, #1
+	str	r1, [r0, #60]
+	lsrs	r1, r1, #15
+	subs	r1, r3, r1
 	adds	r1, r1, r4
-	str	r1, [r0, #44]
-	ldr	r1, [r0, #60]
-	bics	r1, r5
-	adds	r1, r1, r2
+	asrs	r1, r1, #16
+	mov	r8, r1
+	/* word 0 */
+	ldr	r1, [r0, #0]
+	lsrs	r2, r1, #16
+	adds	r2, #7
+	ldr	r3, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_4
+	muls	r1, r3, r1
+	muls	r2, r3, r2
+	ldr	r3, [r0, #16]
+	lsrs	r4, r3, #16
+	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_5
+	muls	r3, r5, r3
+	muls	r4, r5, r4
+	adds	r5, r1, r3
+	subs	r1, r1, r3
+	adds	r3, r2, r4
+	subs	r2, r2, r4
+	add	r10, r1
+	add	r9, r1
+	add	r11, r5
+	add	r8, r5
+	ldr	r1, [r0, #32]
+	lsrs	r4, r1, #16
+	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_6
+	muls	r1, r5, r1
+	muls	r4, r5, r4
+	ldr	r5, [r0, #48]
+	lsrs	r6, r5, #16
+	ldr	r7, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_7
+	muls	r5, r7, r5
+	muls	r6, r7, r6
+	adds	r7, r1, r5
+	subs	r1, r1, r5
+	adds	r5, r4, r6
+	subs	r4, r4, r6
+	mov	r6, r10
+	subs	r6, r6, r7
+	str	r6, [r0, #0]
+	lsrs	r6, r6, #16
+	subs	r6, r2, r6
+	subs	r6, r6, r5
+	asrs	r6, r6, #16
+	mov	r10, r6
+	add	r7, r9
+	str	r7, [r0, #16]
+	lsrs	r6, r7, #16
+	subs	r2, r2, r6
+	adds	r2, r2, r5
+	asrs	r2, r2, #16
+	mov	r9, r2
+	mov	r2, r11
+	subs	r2, r2, r1
+	str	r2, [r0, #32]
+	lsrs	r2, r2, #16
+	subs	r2, r3, r2
+	subs	r2, r2, r4
+	asrs	r2, r2, #16
+	mov	r11, r2
+	add	r1, r8
+	str	r1, [r0, #48]
+	lsrs	r1, r1, #16
+	subs	r1, r3, r1
+	adds	r1, r1, r4
+	asrs	r1, r1, #16
+	mov	r8, r1
+	/* word 1 */
+	ldr	r1, [r0, #4]
+	lsrs	r2, r1, #16
+	adds	r2, #7
+	ldr	r3, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_4
+	muls	r1, r3, r1
+	muls	r2, r3, r2
+	ldr	r3, [r0, #20]
+	lsrs	r4, r3, #16
+	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_5
+	muls	r3, r5, r3
+	muls	r4, r5, r4
+	adds	r5, r1, r3
+	subs	r1, r1, r3
+	adds	r3, r2, r4
+	subs	r2, r2, r4
+	add	r10, r1
+	add	r9, r1
+	add	r11, r5
+	add	r8, r5
+	ldr	r1, [r0, #36]
+	lsrs	r4, r1, #16
+	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_6
+	muls	r1, r5, r1
+	muls	r4, r5, r4
+	ldr	r5, [r0, #52]
+	lsrs	r6, r5, #16
+	ldr	r7, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_7
+	muls	r5, r7, r5
+	muls	r6, r7, r6
+	adds	r7, r1, r5
+	subs	r1, r1, r5
+	adds	r5, r4, r6
+	subs	r4, r4, r6
+	mov	r6, r10
+	subs	r6, r6, r7
+	str	r6, [r0, #4]
+	lsrs	r6, r6, #16
+	subs	r6, r2, r6
+	subs	r6, r6, r5
+	asrs	r6, r6, #16
+	mov	r10, r6
+	add	r7, r9
+	str	r7, [r0, #20]
+	lsrs	r6, r7, #16
+	subs	r2, r2, r6
+	adds	r2, r2, r5
+	asrs	r2, r2, #16
+	mov	r9, r2
+	mov	r2, r11
+	subs	r2, r2, r1
+	str	r2, [r0, #36]
+	lsrs	r2, r2, #16
+	subs	r2, r3, r2
+	subs	r2, r2, r4
+	asrs	r2, r2, #16
+	mov	r11, r2
+	add	r1, r8
+	str	r1, [r0, #52]
+	lsrs	r1, r1, #16
+	subs	r1, r3, r1
+	adds	r1, r1, r4
+	asrs	r1, r1, #16
+	mov	r8, r1
+	/* word 2 */
+	ldr	r1, [r0, #8]
+	lsrs	r2, r1, #16
+	ldr	r3, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_8
+	adds	r2, r2, r3
+	ldr	r3, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_4
+	muls	r1, r3, r1
+	muls	r2, r3, r2
+	ldr	r3, [r0, #24]
+	lsrs	r4, r3, #16
+	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_5
+	muls	r3, r5, r3
+	muls	r4, r5, r4
+	adds	r5, r1, r3
+	subs	r1, r1, r3
+	adds	r3, r2, r4
+	subs	r2, r2, r4
+	add	r10, r1
+	add	r9, r1
+	add	r11, r5
+	add	r8, r5
+	ldr	r1, [r0, #40]
+	lsrs	r4, r1, #16
+	ldr	r5, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_6
+	muls	r1, r5, r1
+	muls	r4, r5, r4
+	ldr	r5, [r0, #56]
+	lsrs	r6, r5, #16
+	ldr	r7, .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_7
+	muls	r5, r7, r5
+	muls	r6, r7, r6
+	adds	r7, r1, r5
+	subs	r1, r1, r5
+	adds	r5, r4, r6
+	subs	r4, r4, r6
+	mov	r12, r4
+	mov	r4, r10
+	subs	r4, r4, r7
+	str	r4, [r0, #8]
+	lsrs	r4, r4, #16
+	subs	r4, r2, r4
+	subs	r4, r4, r5
+	asrs	r4, r4, #16
+	ldr	r6, [r0, #12]
+	adds	r4, r6, r4
+	str	r4, [r0, #12]
+	add	r7, r9
+	str	r7, [r0, #24]
+	lsrs	r4, r7, #16
+	subs	r2, r2, r4
+	adds	r2, r2, r5
+	asrs	r2, r2, #16
+	ldr	r4, [r0, #28]
+	adds	r2, r4, r2
+	str	r2, [r0, #28]
+	mov	r2, r11
+	subs	r2, r2, r1
+	str	r2, [r0, #40]
+	lsrs	r2, r2, #16
+	subs	r2, r3, r2
+	mov	r4, r12
+	subs	r2, r2, r4
+	asrs	r2, r2, #16
+	ldr	r5, [r0, #44]
+	adds	r2, r5, r2
+	str	r2, [r0, #44]
+	add	r1, r8
+	str	r1, [r0, #56]
+	lsrs	r1, r1, #16
+	subs	r1, r3, r1
+	adds	r1, r1, r4
+	asrs	r1, r1, #16
+	ldr	r2, [r0, #60]
+	adds	r1, r2, r1
 	str	r1, [r0, #60]
 	bx	lr
 	.balignw	4, 0x46c0
 .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_0:
-	.word	833
+	.word	1666
 .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_1:
-	.word	2499
+	.word	4998
 .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_2:
-	.word	1617
+	.word	3234
 .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_3:
-	.word	561
+	.word	1122
 .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_4:
-	.word	4294959104
+	.word	833
 .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_5:
-	.word	536870912
+	.word	2499
 .Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_6:
-	.word	2147483648
+	.word	1617
+.Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_7:
+	.word	561
+.Lfe_hadamard_833_minus_2499_minus_1617_minus_561_literal_8:
+	.word	458759
 	.size	kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561, . - kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561
 
 /* kummer__fe_hadamard_114_minus_57_minus_66_minus_418
@@ -2577,297 +2551,284 @@ kummer__fe_hadamard_833_minus_2499_minus_1617_minus_561:
 	.type	kummer__fe_hadamard_114_minus_57_minus_66_minus_418, %function
 	.thumb_func
 kummer__fe_hadamard_114_minus_57_minus_66_minus_418:
-	ldr	r1, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_0
-	mov	r8, r1
-	/* the top word, less the bias */
-	ldr	r1, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_1
-	ldrh	r2, [r0, #12]
-	movs	r3, #114
+	/* word 3 */
+	ldr	r1, [r0, #12]
+	lsrs	r2, r1, #16
+	adds	r2, #6
+	subs	r1, #6
+	movs	r3, #228
+	muls	r1, r3, r1
 	muls	r2, r3, r2
-	adds	r1, r1, r2
-	ldrh	r2, [r0, #28]
-	movs	r4, #57
-	muls	r2, r4, r2
-	adds	r5, r1, r2
-	subs	r1, r1, r2
-	ldrh	r2, [r0, #44]
-	movs	r6, #66
-	muls	r2, r6, r2
-	ldrh	r6, [r0, #60]
-	mov	r7, r8
+	ldr	r3, [r0, #28]
+	lsrs	r4, r3, #16
+	movs	r5, #114
+	muls	r3, r5, r3
+	muls	r4, r5, r4
+	adds	r5, r1, r3
+	subs	r1, r1, r3
+	adds	r3, r2, r4
+	subs	r2, r2, r4
+	mov	r8, r5
+	mov	r9, r1
+	ldr	r1, [r0, #44]
+	lsrs	r4, r1, #16
+	movs	r5, #132
+	muls	r1, r5, r1
+	muls	r4, r5, r4
+	ldr	r5, [r0, #60]
+	lsrs	r6, r5, #16
+	ldr	r7, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_0
+	muls	r5, r7, r5
 	muls	r6, r7, r6
-	adds	r7, r2, r6
-	subs	r2, r2, r6
-	subs	r6, r1, r7
-	adds	r1, r1, r7
-	subs	r7, r5, r2
-	adds	r2, r5, r2
-	strh	r6, [r0, #12]
-	strh	r1, [r0, #28]
-	strh	r7, [r0, #44]
-	strh	r2, [r0, #60]
-	asrs	r5, r6, #16
-	asrs	r1, r1, #16
-	asrs	r6, r7, #16
-	asrs	r2, r2, #16
-	ldrh	r7, [r0, #14]
-	muls	r7, r3, r7
-	ldrh	r3, [r0, #30]
-	muls	r3, r4, r3
-	adds	r4, r7, r3
-	subs	r3, r7, r3
-	adds	r5, r5, r3
-	adds	r1, r1, r3
-	adds	r3, r6, r4
-	adds	r2, r2, r4
-	ldrh	r4, [r0, #46]
-	movs	r6, #66
-	muls	r4, r6, r4
-	ldrh	r6, [r0, #62]
-	mov	r7, r8
-	muls	r6, r7, r6
-	adds	r7, r4, r6
+	adds	r7, r1, r5
+	subs	r1, r1, r5
+	adds	r5, r4, r6
 	subs	r4, r4, r6
-	subs	r5, r5, r7
-	adds	r1, r1, r7
-	subs	r3, r3, r4
-	adds	r2, r2, r4
-	strh	r5, [r0, #14]
-	strh	r1, [r0, #30]
-	strh	r3, [r0, #46]
-	strh	r2, [r0, #62]
-	asrs	r4, r5, #15
-	asrs	r1, r1, #15
-	asrs	r3, r3, #15
-	asrs	r2, r2, #15
-	/* digit 0 */
-	ldrh	r5, [r0, #0]
-	movs	r6, #114
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #16]
-	movs	r7, #57
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r4, r4, r5
-	adds	r1, r1, r5
-	adds	r3, r3, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #32]
-	movs	r6, #66
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #48]
-	mov	r7, r8
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r4, r4, r7
-	adds	r1, r1, r7
-	subs	r3, r3, r5
+	mov	r6, r9
+	subs	r6, r6, r7
+	lsrs	r6, r6, #1
+	str	r6, [r0, #12]
+	lsrs	r6, r6, #15
+	subs	r6, r2, r6
+	subs	r6, r6, r5
+	asrs	r6, r6, #16
+	mov	r10, r6
+	add	r7, r9
+	lsrs	r6, r7, #1
+	str	r6, [r0, #28]
+	lsrs	r6, r6, #15
+	subs	r2, r2, r6
 	adds	r2, r2, r5
-	strh	r4, [r0, #0]
-	strh	r1, [r0, #16]
-	strh	r3, [r0, #32]
-	strh	r2, [r0, #48]
-	asrs	r4, r4, #16
-	asrs	r1, r1, #16
-	asrs	r3, r3, #16
 	asrs	r2, r2, #16
-	/* digit 1 */
-	ldrh	r5, [r0, #2]
-	movs	r6, #114
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #18]
-	movs	r7, #57
+	mov	r9, r2
+	mov	r2, r8
+	subs	r2, r2, r1
+	lsrs	r2, r2, #1
+	str	r2, [r0, #44]
+	lsrs	r2, r2, #15
+	subs	r2, r3, r2
+	subs	r2, r2, r4
+	asrs	r2, r2, #16
+	mov	r11, r2
+	add	r1, r8
+	lsrs	r1, r1, #1
+	str	r1, [r0, #60]
+	lsrs	r1, r1, #15
+	subs	r1, r3, r1
+	adds	r1, r1, r4
+	asrs	r1, r1, #16
+	mov	r8, r1
+	/* word 0 */
+	ldr	r1, [r0, #0]
+	lsrs	r2, r1, #16
+	adds	r2, #6
+	movs	r3, #114
+	muls	r1, r3, r1
+	muls	r2, r3, r2
+	ldr	r3, [r0, #16]
+	lsrs	r4, r3, #16
+	movs	r5, #57
+	muls	r3, r5, r3
+	muls	r4, r5, r4
+	adds	r5, r1, r3
+	subs	r1, r1, r3
+	adds	r3, r2, r4
+	subs	r2, r2, r4
+	add	r10, r1
+	add	r9, r1
+	add	r11, r5
+	add	r8, r5
+	ldr	r1, [r0, #32]
+	lsrs	r4, r1, #16
+	movs	r5, #66
+	muls	r1, r5, r1
+	muls	r4, r5, r4
+	ldr	r5, [r0, #48]
+	lsrs	r6, r5, #16
+	ldr	r7, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_1
+	muls	r5, r7, r5
 	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r4, r4, r5
-	adds	r1, r1, r5
-	adds	r3, r3, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #34]
-	movs	r6, #66
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #50]
-	mov	r7, r8
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r4, r4, r7
-	adds	r1, r1, r7
-	subs	r3, r3, r5
+	adds	r7, r1, r5
+	subs	r1, r1, r5
+	adds	r5, r4, r6
+	subs	r4, r4, r6
+	mov	r6, r10
+	subs	r6, r6, r7
+	str	r6, [r0, #0]
+	lsrs	r6, r6, #16
+	subs	r6, r2, r6
+	subs	r6, r6, r5
+	asrs	r6, r6, #16
+	mov	r10, r6
+	add	r7, r9
+	str	r7, [r0, #16]
+	lsrs	r6, r7, #16
+	subs	r2, r2, r6
 	adds	r2, r2, r5
-	strh	r4, [r0, #2]
-	strh	r1, [r0, #18]
-	strh	r3, [r0, #34]
-	strh	r2, [r0, #50]
-	asrs	r4, r4, #16
-	asrs	r1, r1, #16
-	asrs	r3, r3, #16
 	asrs	r2, r2, #16
-	/* digit 2 */
-	ldrh	r5, [r0, #4]
-	movs	r6, #114
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #20]
-	movs	r7, #57
+	mov	r9, r2
+	mov	r2, r11
+	subs	r2, r2, r1
+	str	r2, [r0, #32]
+	lsrs	r2, r2, #16
+	subs	r2, r3, r2
+	subs	r2, r2, r4
+	asrs	r2, r2, #16
+	mov	r11, r2
+	add	r1, r8
+	str	r1, [r0, #48]
+	lsrs	r1, r1, #16
+	subs	r1, r3, r1
+	adds	r1, r1, r4
+	asrs	r1, r1, #16
+	mov	r8, r1
+	/* word 1 */
+	ldr	r1, [r0, #4]
+	lsrs	r2, r1, #16
+	adds	r2, #6
+	movs	r3, #114
+	muls	r1, r3, r1
+	muls	r2, r3, r2
+	ldr	r3, [r0, #20]
+	lsrs	r4, r3, #16
+	movs	r5, #57
+	muls	r3, r5, r3
+	muls	r4, r5, r4
+	adds	r5, r1, r3
+	subs	r1, r1, r3
+	adds	r3, r2, r4
+	subs	r2, r2, r4
+	add	r10, r1
+	add	r9, r1
+	add	r11, r5
+	add	r8, r5
+	ldr	r1, [r0, #36]
+	lsrs	r4, r1, #16
+	movs	r5, #66
+	muls	r1, r5, r1
+	muls	r4, r5, r4
+	ldr	r5, [r0, #52]
+	lsrs	r6, r5, #16
+	ldr	r7, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_1
+	muls	r5, r7, r5
 	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r4, r4, r5
-	adds	r1, r1, r5
-	adds	r3, r3, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #36]
-	movs	r6, #66
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #52]
-	mov	r7, r8
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r4, r4, r7
-	adds	r1, r1, r7
-	subs	r3, r3, r5
+	adds	r7, r1, r5
+	subs	r1, r1, r5
+	adds	r5, r4, r6
+	subs	r4, r4, r6
+	mov	r6, r10
+	subs	r6, r6, r7
+	str	r6, [r0, #4]
+	lsrs	r6, r6, #16
+	subs	r6, r2, r6
+	subs	r6, r6, r5
+	asrs	r6, r6, #16
+	mov	r10, r6
+	add	r7, r9
+	str	r7, [r0, #20]
+	lsrs	r6, r7, #16
+	subs	r2, r2, r6
 	adds	r2, r2, r5
-	strh	r4, [r0, #4]
-	strh	r1, [r0, #20]
-	strh	r3, [r0, #36]
-	strh	r2, [r0, #52]
-	asrs	r4, r4, #16
-	asrs	r1, r1, #16
-	asrs	r3, r3, #16
 	asrs	r2, r2, #16
-	/* digit 3 */
-	ldrh	r5, [r0, #6]
-	movs	r6, #114
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #22]
-	movs	r7, #57
+	mov	r9, r2
+	mov	r2, r11
+	subs	r2, r2, r1
+	str	r2, [r0, #36]
+	lsrs	r2, r2, #16
+	subs	r2, r3, r2
+	subs	r2, r2, r4
+	asrs	r2, r2, #16
+	mov	r11, r2
+	add	r1, r8
+	str	r1, [r0, #52]
+	lsrs	r1, r1, #16
+	subs	r1, r3, r1
+	adds	r1, r1, r4
+	asrs	r1, r1, #16
+	mov	r8, r1
+	/* word 2 */
+	ldr	r1, [r0, #8]
+	lsrs	r2, r1, #16
+	ldr	r3, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_2
+	adds	r2, r2, r3
+	movs	r3, #114
+	muls	r1, r3, r1
+	muls	r2, r3, r2
+	ldr	r3, [r0, #24]
+	lsrs	r4, r3, #16
+	movs	r5, #57
+	muls	r3, r5, r3
+	muls	r4, r5, r4
+	adds	r5, r1, r3
+	subs	r1, r1, r3
+	adds	r3, r2, r4
+	subs	r2, r2, r4
+	add	r10, r1
+	add	r9, r1
+	add	r11, r5
+	add	r8, r5
+	ldr	r1, [r0, #40]
+	lsrs	r4, r1, #16
+	movs	r5, #66
+	muls	r1, r5, r1
+	muls	r4, r5, r4
+	ldr	r5, [r0, #56]
+	lsrs	r6, r5, #16
+	ldr	r7, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_1
+	muls	r5, r7, r5
 	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r4, r4, r5
-	adds	r1, r1, r5
-	adds	r3, r3, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #38]
-	movs	r6, #66
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #54]
-	mov	r7, r8
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
+	adds	r7, r1, r5
+	subs	r1, r1, r5
+	adds	r5, r4, r6
+	subs	r4, r4, r6
+	mov	r12, r4
+	mov	r4, r10
 	subs	r4, r4, r7
-	adds	r1, r1, r7
-	subs	r3, r3, r5
-	adds	r2, r2, r5
-	strh	r4, [r0, #6]
-	strh	r1, [r0, #22]
-	strh	r3, [r0, #38]
-	strh	r2, [r0, #54]
+	str	r4, [r0, #8]
+	lsrs	r4, r4, #16
+	subs	r4, r2, r4
+	subs	r4, r4, r5
 	asrs	r4, r4, #16
-	asrs	r1, r1, #16
-	asrs	r3, r3, #16
-	asrs	r2, r2, #16
-	/* digit 4 */
-	ldrh	r5, [r0, #8]
-	movs	r6, #114
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #24]
-	movs	r7, #57
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r4, r4, r5
-	adds	r1, r1, r5
-	adds	r3, r3, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #40]
-	movs	r6, #66
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #56]
-	mov	r7, r8
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r4, r4, r7
-	adds	r1, r1, r7
-	subs	r3, r3, r5
-	adds	r2, r2, r5
-	strh	r4, [r0, #8]
-	strh	r1, [r0, #24]
-	strh	r3, [r0, #40]
-	strh	r2, [r0, #56]
-	asrs	r4, r4, #16
-	asrs	r1, r1, #16
-	asrs	r3, r3, #16
-	asrs	r2, r2, #16
-	/* digit 5 */
-	ldrh	r5, [r0, #10]
-	movs	r6, #114
-	muls	r5, r6, r5
-	ldr	r6, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_2
-	adds	r5, r5, r6
-	ldrh	r6, [r0, #26]
-	movs	r7, #57
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	adds	r4, r4, r5
-	adds	r1, r1, r5
-	adds	r3, r3, r7
-	adds	r2, r2, r7
-	ldrh	r5, [r0, #42]
-	movs	r6, #66
-	muls	r5, r6, r5
-	ldrh	r6, [r0, #58]
-	mov	r7, r8
-	muls	r6, r7, r6
-	adds	r7, r5, r6
-	subs	r5, r5, r6
-	subs	r4, r4, r7
-	adds	r1, r1, r7
-	subs	r3, r3, r5
-	adds	r2, r2, r5
-	strh	r4, [r0, #10]
-	strh	r1, [r0, #26]
-	strh	r3, [r0, #42]
-	strh	r2, [r0, #58]
-	asrs	r4, r4, #16
-	asrs	r1, r1, #16
-	asrs	r3, r3, #16
-	asrs	r2, r2, #16
-	/* the last carries */
-	ldr	r5, .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_3
 	ldr	r6, [r0, #12]
-	bics	r6, r5
 	adds	r4, r6, r4
 	str	r4, [r0, #12]
+	add	r7, r9
+	str	r7, [r0, #24]
+	lsrs	r4, r7, #16
+	subs	r2, r2, r4
+	adds	r2, r2, r5
+	asrs	r2, r2, #16
 	ldr	r4, [r0, #28]
-	bics	r4, r5
-	adds	r1, r4, r1
-	str	r1, [r0, #28]
-	ldr	r1, [r0, #44]
-	bics	r1, r5
-	adds	r1, r1, r3
-	str	r1, [r0, #44]
-	ldr	r1, [r0, #60]
-	bics	r1, r5
-	adds	r1, r1, r2
+	adds	r2, r4, r2
+	str	r2, [r0, #28]
+	mov	r2, r11
+	subs	r2, r2, r1
+	str	r2, [r0, #40]
+	lsrs	r2, r2, #16
+	subs	r2, r3, r2
+	mov	r4, r12
+	subs	r2, r2, r4
+	asrs	r2, r2, #16
+	ldr	r5, [r0, #44]
+	adds	r2, r5, r2
+	str	r2, [r0, #44]
+	add	r1, r8
+	str	r1, [r0, #56]
+	lsrs	r1, r1, #16
+	subs	r1, r3, r1
+	adds	r1, r1, r4
+	asrs	r1, r1, #16
+	ldr	r2, [r0, #60]
+	adds	r1, r2, r1
 	str	r1, [r0, #60]
 	bx	lr
 	.balignw	4, 0x46c0
 .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_0:
-	.word	418
+	.word	836
 .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_1:
-	.word	4294966272
+	.word	418
 .Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_2:
-	.word	67108864
-.Lfe_hadamard_114_minus_57_minus_66_minus_418_literal_3:
-	.word	2147483648
+	.word	393222
 	.size	kummer__fe_hadamard_114_minus_57_minus_66_minus_418, . - kummer__fe_hadamard_114_minus_57_minus_66_minus_418
 
 /* kummer__fe_select_square
@@ -2902,12 +2863,12 @@ kummer__fe_select_square:
 	ands	r7, r6
 	eors	r5, r7
 	/* the digits: two stay in their word, and six go to high registers */
-	uxth	r1, r3
-	mov	r8, r1
-	lsrs	r7, r3, #16
-	mov	r9, r7
-	uxth	r0, r4
-	mov	r10, r0
+	uxth	r7, r3
+	mov	r8, r7
+	lsrs	r6, r3, #16
+	mov	r9, r6
+	uxth	r1, r4
+	mov	r10, r1
 	lsrs	r4, r4, #16
 	mov	r11, r4
 	uxth	r3, r5
@@ -2915,119 +2876,76 @@ kummer__fe_select_square:
 	lsrs	r5, r5, #16
 	mov	lr, r5
 	/* products at odd multiples of 16 bits */
-	muls	r0, r4, r0
-	muls	r7, r3, r7
-	adds	r5, r0, r7
-	movs	r7, #0
+	muls	r1, r4, r1
+	muls	r6, r3, r6
+	adds	r6, r1, r6
+	movs	r5, #0
 	muls	r3, r4, r3
-	adcs	r3, r7
-	adds	r6, r5, r5
+	adcs	r3, r5
+	adds	r6, r6, r6
 	adcs	r3, r3
 	uxth	r0, r2
 	muls	r0, r4, r0
-	adcs	r0, r7
-	muls	r1, r4, r1
+	adcs	r0, r5
+	muls	r7, r4, r7
 	mov	r4, r9
-	uxth	r5, r2
-	muls	r5, r4, r5
-	adds	r5, r3, r5
+	uxth	r1, r2
+	muls	r1, r4, r1
+	adds	r1, r3, r1
 	mov	r3, r8
 	muls	r3, r4, r3
 	adcs	r0, r3
 	mov	r3, r10
-	muls	r3, r4, r3
-	adcs	r1, r3
-	adcs	r7, r7
+	muls	r4, r3, r4
+	adcs	r7, r4
+	adcs	r5, r5
 	lsrs	r4, r2, #16
 	uxth	r3, r2
 	muls	r3, r4, r3
 	adds	r6, r6, r3
 	mov	r3, r8
 	muls	r3, r4, r3
-	adcs	r5, r3
+	adcs	r1, r3
 	mov	r3, r10
 	muls	r3, r4, r3
 	adcs	r0, r3
 	mov	r3, r12
-	muls	r3, r4, r3
-	adcs	r1, r3
-	movs	r4, #0
+	muls	r4, r3, r4
 	adcs	r7, r4
-	adds	r4, r1, r1
-	adcs	r7, r7
+	movs	r4, #0
+	adcs	r5, r4
+	adds	r4, r7, r7
+	adcs	r5, r5
 	lsrs	r4, r4, #1
-	mov	r3, lr
-	add	r3, r3
-	mov	r1, r8
-	muls	r1, r3, r1
-	add	r1, r7
-	adds	r1, r6, r1
-	mov	r7, r10
-	muls	r7, r3, r7
-	adcs	r5, r7
-	mov	r7, r12
-	muls	r7, r3, r7
-	adcs	r0, r7
+	mov	r7, lr
+	add	r7, r7
+	mov	r3, r8
+	muls	r3, r7, r3
+	add	r3, r5
+	adds	r3, r6, r3
+	mov	r5, r10
+	muls	r5, r7, r5
+	adcs	r1, r5
+	mov	r5, r12
+	muls	r5, r7, r5
+	adcs	r0, r5
 	uxth	r6, r2
 	mov	r7, lr
-	muls	r7, r6, r7
-	adcs	r4, r7
+	muls	r6, r7, r6
+	adcs	r4, r6
 	/* multiply by 2^16 */
-	lsrs	r3, r4, #16
+	lsrs	r5, r4, #16
 	lsls	r4, r4, #16
 	lsrs	r7, r0, #16
 	orrs	r4, r7
 	lsls	r6, r0, #16
-	lsrs	r7, r5, #16
+	lsrs	r7, r1, #16
 	orrs	r6, r7
-	lsls	r7, r5, #16
-	lsrs	r0, r1, #16
+	lsls	r7, r1, #16
+	lsrs	r0, r3, #16
 	orrs	r7, r0
-	lsls	r5, r1, #16
+	lsls	r3, r3, #16
 	/* products at even multiples of 16 bits */
-	mov	r0, r11
-	mov	r1, r9
-	muls	r1, r0, r1
-	add	r3, r1
-	mov	r0, r12
-	mov	r1, r8
-	muls	r1, r0, r1
-	adds	r3, r3, r1
-	mov	r1, r10
-	muls	r1, r0, r1
-	movs	r0, #0
-	adcs	r1, r0
-	adds	r3, r3, r3
-	adcs	r1, r1
-	adcs	r0, r0
-	adds	r3, r5, r3
-	adcs	r7, r1
-	mov	r1, r12
-	muls	r1, r1, r1
-	add	r1, r0
-	adcs	r6, r1
-	mov	r1, r10
-	mov	r0, r8
-	muls	r0, r1, r0
-	adcs	r4, r0
-	movs	r5, #0
-	adcs	r5, r5
-	mov	r0, lr
-	add	r0, r0
-	lsrs	r1, r2, #16
-	muls	r1, r0, r1
-	adds	r3, r3, r1
-	mov	r1, r9
-	muls	r1, r0, r1
-	adcs	r7, r1
-	mov	r1, r11
-	muls	r1, r0, r1
-	adcs	r6, r1
-	mov	r0, lr
-	muls	r0, r0, r0
-	adcs	r4, r0
-	movs	r0, #0
-	adcs	r5, r0
 	lsrs	r0, r2, #16
 	mov	r1, r10
 	muls	r1, r1, r1
@@ -3039,9 +2957,10 @@ kummer__fe_select_square:
 	muls	r3, r0, r3
 	adcs	r6, r3
 	mov	r3, r11
-	muls	r3, r0, r3
-	adcs	r4, r3
-	movs	r0, #0
+	muls	r0, r3, r0
+	adcs	r4, r0
+	mov	r0, r9
+	muls	r0, r3, r0
 	adcs	r5, r0
 	uxth	r0, r2
 	mov	r3, r8
@@ -3051,36 +2970,72 @@ kummer__fe_select_square:
 	muls	r7, r0, r7
 	adcs	r6, r7
 	mov	r7, r12
-	muls	r7, r0, r7
-	adcs	r4, r7
-	movs	r0, #0
+	muls	r0, r7, r0
+	adcs	r4, r0
+	mov	r0, r8
+	muls	r0, r7, r0
 	adcs	r5, r0
+	mov	r0, r10
+	muls	r0, r7, r0
+	movs	r7, #0
+	adcs	r0, r7
+	adds	r5, r5, r5
+	adcs	r0, r0
+	adcs	r7, r7
+	adds	r5, r1, r5
+	adcs	r3, r0
+	mov	r0, r12
+	muls	r0, r0, r0
+	add	r0, r7
+	adcs	r6, r0
+	mov	r0, r10
+	mov	r7, r8
+	muls	r0, r7, r0
+	adcs	r4, r0
+	movs	r1, #0
+	adcs	r1, r1
+	mov	r0, lr
+	add	r0, r0
+	lsrs	r7, r2, #16
+	muls	r7, r0, r7
+	adds	r7, r5, r7
+	mov	r5, r9
+	muls	r5, r0, r5
+	adcs	r3, r5
+	mov	r5, r11
+	muls	r5, r0, r5
+	adcs	r6, r5
+	mov	r5, lr
+	muls	r5, r5, r5
+	adcs	r4, r5
+	movs	r5, #0
+	adcs	r1, r5
 	/* double, fold the top, and add the squares of the low digits */
-	adds	r1, r1, r1
+	adds	r0, r7, r7
 	adcs	r3, r3
 	adcs	r6, r6
 	adcs	r4, r4
-	adcs	r5, r5
+	adcs	r1, r1
 	mov	r7, r9
 	muls	r7, r7, r7
 	adds	r4, r4, r7
-	adcs	r5, r0
+	adcs	r1, r5
 	adds	r4, r4, r4
-	adcs	r5, r5
+	adcs	r1, r1
 	lsrs	r7, r4, #1
 	lsrs	r4, r2, #16
 	muls	r4, r4, r4
 	uxth	r2, r2
 	muls	r2, r2, r2
-	add	r2, r5
-	mov	r5, r8
-	muls	r5, r5, r5
-	adds	r1, r1, r2
+	add	r2, r1
+	mov	r1, r8
+	muls	r1, r1, r1
+	adds	r0, r0, r2
 	adcs	r3, r4
-	adcs	r6, r5
-	adcs	r7, r0
+	adcs	r6, r1
+	adcs	r7, r5
 	pop	{r4}
-	stm	r4!, {r1, r3, r6, r7}
+	stm	r4!, {r0, r3, r6, r7}
 	pop	{pc}
 	.size	kummer__fe_select_square, . - kummer__fe_select_square
 

@@ -371,46 +371,44 @@ kummer__fe_mul:
 	ldrh	r0, [r2, #12]
 	uxth	r7, r1
 	muls	r7, r0, r7
-	adds	r4, r4, r7
-	mov	r7, r8
-	muls	r7, r0, r7
-	adcs	r6, r7
-	mov	r7, r10
-	muls	r7, r0, r7
-	adcs	r3, r7
-	mov	r7, r12
-	muls	r7, r0, r7
-	adcs	r5, r7
+	adds	r7, r4, r7
+	mov	r4, r8
+	muls	r4, r0, r4
+	adcs	r6, r4
+	mov	r4, r10
+	muls	r4, r0, r4
+	adcs	r3, r4
+	mov	r4, r12
+	muls	r4, r0, r4
+	adcs	r5, r4
 	/* turn back by 2^96, with the last row */
-	movs	r0, #0
-	adcs	r0, r0
+	ldrh	r4, [r2, #14]
+	movs	r2, #0
+	mov	r0, lr
+	muls	r0, r4, r0
+	adcs	r0, r2
 	adds	r6, r6, r6
 	adcs	r3, r3
 	adcs	r5, r5
 	adcs	r0, r0
-	ldrh	r2, [r2, #14]
-	lsls	r2, r2, #1
-	mov	r7, lr
-	muls	r7, r2, r7
-	add	r0, r7
-	adds	r0, r4, r0
-	movs	r4, #0
-	adcs	r4, r4
-	adds	r0, r0, r0
-	adcs	r4, r4
-	lsrs	r7, r0, #1
-	lsrs	r0, r1, #16
-	muls	r0, r2, r0
-	add	r0, r4
-	adds	r0, r6, r0
+	adds	r7, r7, r0
+	mov	r0, r2
+	adcs	r0, r0
+	adds	r7, r7, r7
+	adcs	r0, r0
+	lsrs	r7, r7, #1
+	lsls	r4, r4, #1
+	lsrs	r1, r1, #16
+	muls	r1, r4, r1
+	add	r1, r0
+	adds	r0, r6, r1
 	mov	r1, r9
-	muls	r1, r2, r1
+	muls	r1, r4, r1
 	adcs	r3, r1
 	mov	r1, r11
-	muls	r1, r2, r1
+	muls	r1, r4, r1
 	adcs	r5, r1
-	movs	r1, #0
-	adcs	r7, r1
+	adcs	r7, r2
 	pop	{r1}
 	stm	r1!, {r0, r3, r5, r7}
 	pop	{pc}
@@ -526,187 +524,181 @@ kummer__fe_mul_small:
 	.thumb_func
 kummer__fe_square:
 	push	{r0, lr}
-	ldm	r1, {r1, r2, r3, r4}
+	ldm	r1, {r1, r5, r6, r7}
 	/* the digits: two stay in their word, and six go to high registers */
-	uxth	r5, r2
-	mov	r8, r5
-	lsrs	r2, r2, #16
-	mov	r9, r2
-	uxth	r6, r3
-	mov	r10, r6
-	lsrs	r3, r3, #16
-	mov	r11, r3
-	uxth	r7, r4
-	mov	r12, r7
-	lsrs	r4, r4, #16
-	mov	lr, r4
+	uxth	r4, r5
+	mov	r8, r4
+	lsrs	r5, r5, #16
+	mov	r9, r5
+	uxth	r3, r6
+	mov	r10, r3
+	lsrs	r6, r6, #16
+	mov	r11, r6
+	uxth	r2, r7
+	mov	r12, r2
+	lsrs	r7, r7, #16
+	mov	lr, r7
 	/* products at odd multiples of 16 bits */
-	muls	r6, r3, r6
-	muls	r2, r7, r2
-	adds	r2, r6, r2
-	movs	r4, #0
-	muls	r7, r3, r7
-	adcs	r7, r4
-	adds	r0, r2, r2
-	adcs	r7, r7
-	uxth	r6, r1
-	muls	r6, r3, r6
-	adcs	r6, r4
-	muls	r5, r3, r5
-	mov	r3, r9
-	uxth	r2, r1
-	muls	r2, r3, r2
-	adds	r2, r7, r2
-	mov	r7, r8
-	muls	r7, r3, r7
-	adcs	r6, r7
-	mov	r7, r10
-	muls	r7, r3, r7
-	adcs	r5, r7
-	adcs	r4, r4
-	lsrs	r3, r1, #16
-	uxth	r7, r1
-	muls	r7, r3, r7
-	adds	r0, r0, r7
-	mov	r7, r8
-	muls	r7, r3, r7
-	adcs	r2, r7
-	mov	r7, r10
-	muls	r7, r3, r7
-	adcs	r6, r7
-	mov	r7, r12
-	muls	r7, r3, r7
-	adcs	r5, r7
-	movs	r3, #0
-	adcs	r4, r3
-	adds	r3, r5, r5
-	adcs	r4, r4
-	lsrs	r5, r3, #1
-	mov	r3, lr
-	add	r3, r3
-	mov	r7, r8
-	muls	r7, r3, r7
-	add	r7, r4
-	adds	r7, r0, r7
-	mov	r4, r10
-	muls	r4, r3, r4
-	adcs	r2, r4
-	mov	r4, r12
-	muls	r4, r3, r4
-	adcs	r6, r4
+	muls	r3, r6, r3
+	muls	r5, r2, r5
+	adds	r7, r3, r5
+	movs	r5, #0
+	muls	r2, r6, r2
+	adcs	r2, r5
+	adds	r7, r7, r7
+	adcs	r2, r2
 	uxth	r3, r1
-	mov	r4, lr
-	muls	r4, r3, r4
-	adcs	r5, r4
-	/* multiply by 2^16 */
-	lsrs	r3, r5, #16
-	lsls	r5, r5, #16
-	lsrs	r0, r6, #16
-	orrs	r5, r0
-	lsls	r4, r6, #16
-	lsrs	r0, r2, #16
-	orrs	r4, r0
-	lsls	r0, r2, #16
-	lsrs	r6, r7, #16
-	orrs	r0, r6
-	lsls	r2, r7, #16
-	/* products at even multiples of 16 bits */
-	mov	r6, r11
-	mov	r7, r9
-	muls	r7, r6, r7
-	add	r3, r7
-	mov	r6, r12
-	mov	r7, r8
-	muls	r7, r6, r7
-	adds	r3, r3, r7
-	mov	r7, r10
-	muls	r7, r6, r7
-	movs	r6, #0
-	adcs	r7, r6
-	adds	r3, r3, r3
-	adcs	r7, r7
-	adcs	r6, r6
-	adds	r2, r2, r3
-	adcs	r0, r7
-	mov	r3, r12
-	muls	r3, r3, r3
-	add	r3, r6
-	adcs	r4, r3
-	mov	r3, r10
-	mov	r6, r8
-	muls	r6, r3, r6
-	adcs	r5, r6
-	movs	r7, #0
-	adcs	r7, r7
-	mov	r6, lr
-	add	r6, r6
-	lsrs	r3, r1, #16
 	muls	r3, r6, r3
-	adds	r2, r2, r3
-	mov	r3, r9
-	muls	r3, r6, r3
-	adcs	r0, r3
-	mov	r3, r11
-	muls	r3, r6, r3
-	adcs	r4, r3
-	mov	r6, lr
-	muls	r6, r6, r6
-	adcs	r5, r6
-	movs	r6, #0
-	adcs	r7, r6
-	lsrs	r3, r1, #16
-	mov	r6, r10
-	muls	r6, r6, r6
-	adds	r6, r2, r6
-	mov	r2, r11
-	muls	r2, r2, r2
-	adcs	r0, r2
-	mov	r2, r9
-	muls	r2, r3, r2
-	adcs	r4, r2
-	mov	r2, r11
-	muls	r2, r3, r2
-	adcs	r5, r2
-	movs	r2, #0
-	adcs	r7, r2
-	uxth	r3, r1
-	mov	r2, r8
-	muls	r2, r3, r2
-	adds	r2, r0, r2
+	adcs	r3, r5
+	muls	r4, r6, r4
+	mov	r6, r9
+	uxth	r0, r1
+	muls	r0, r6, r0
+	adds	r2, r2, r0
+	mov	r0, r8
+	muls	r0, r6, r0
+	adcs	r3, r0
 	mov	r0, r10
-	muls	r0, r3, r0
+	muls	r6, r0, r6
+	adcs	r4, r6
+	adcs	r5, r5
+	lsrs	r6, r1, #16
+	uxth	r0, r1
+	muls	r0, r6, r0
+	adds	r7, r7, r0
+	mov	r0, r8
+	muls	r0, r6, r0
+	adcs	r2, r0
+	mov	r0, r10
+	muls	r0, r6, r0
+	adcs	r3, r0
+	mov	r0, r12
+	muls	r6, r0, r6
+	adcs	r4, r6
+	movs	r6, #0
+	adcs	r5, r6
+	adds	r6, r4, r4
+	adcs	r5, r5
+	lsrs	r6, r6, #1
+	mov	r4, lr
+	add	r4, r4
+	mov	r0, r8
+	muls	r0, r4, r0
+	add	r0, r5
+	adds	r7, r7, r0
+	mov	r5, r10
+	muls	r5, r4, r5
+	adcs	r2, r5
+	mov	r5, r12
+	muls	r5, r4, r5
+	adcs	r3, r5
+	uxth	r5, r1
+	mov	r4, lr
+	muls	r5, r4, r5
+	adcs	r6, r5
+	/* multiply by 2^16 */
+	lsrs	r5, r6, #16
+	lsls	r6, r6, #16
+	lsrs	r4, r3, #16
+	orrs	r6, r4
+	lsls	r4, r3, #16
+	lsrs	r3, r2, #16
+	orrs	r4, r3
+	lsls	r3, r2, #16
+	lsrs	r2, r7, #16
+	orrs	r3, r2
+	lsls	r7, r7, #16
+	/* products at even multiples of 16 bits */
+	lsrs	r2, r1, #16
+	mov	r0, r10
+	muls	r0, r0, r0
+	adds	r7, r7, r0
+	mov	r0, r11
+	muls	r0, r0, r0
+	adcs	r3, r0
+	mov	r0, r9
+	muls	r0, r2, r0
+	adcs	r4, r0
+	mov	r0, r11
+	muls	r2, r0, r2
+	adcs	r6, r2
+	mov	r2, r9
+	muls	r2, r0, r2
+	adcs	r5, r2
+	uxth	r2, r1
+	mov	r0, r8
+	muls	r0, r2, r0
+	adds	r3, r3, r0
+	mov	r0, r10
+	muls	r0, r2, r0
 	adcs	r4, r0
 	mov	r0, r12
-	muls	r0, r3, r0
-	adcs	r5, r0
+	muls	r2, r0, r2
+	adcs	r6, r2
+	mov	r2, r8
+	muls	r2, r0, r2
+	adcs	r5, r2
+	mov	r2, r10
+	muls	r2, r0, r2
 	movs	r0, #0
-	adcs	r7, r0
-	/* double, fold the top, and add the squares of the low digits */
-	adds	r3, r6, r6
-	adcs	r2, r2
-	adcs	r4, r4
-	adcs	r5, r5
-	adcs	r7, r7
-	mov	r6, r9
-	muls	r6, r6, r6
-	adds	r5, r5, r6
-	adcs	r7, r0
+	adcs	r2, r0
 	adds	r5, r5, r5
-	adcs	r7, r7
-	lsrs	r5, r5, #1
-	lsrs	r6, r1, #16
-	muls	r6, r6, r6
+	adcs	r2, r2
+	adcs	r0, r0
+	adds	r7, r7, r5
+	adcs	r3, r2
+	mov	r5, r12
+	muls	r5, r5, r5
+	add	r5, r0
+	adcs	r4, r5
+	mov	r5, r10
+	mov	r2, r8
+	muls	r5, r2, r5
+	adcs	r6, r5
+	movs	r5, #0
+	adcs	r5, r5
+	mov	r2, lr
+	add	r2, r2
+	lsrs	r0, r1, #16
+	muls	r0, r2, r0
+	adds	r7, r7, r0
+	mov	r0, r9
+	muls	r0, r2, r0
+	adcs	r3, r0
+	mov	r0, r11
+	muls	r0, r2, r0
+	adcs	r4, r0
+	mov	r2, lr
+	muls	r2, r2, r2
+	adcs	r6, r2
+	movs	r2, #0
+	adcs	r5, r2
+	/* double, fold the top, and add the squares of the low digits */
+	adds	r7, r7, r7
+	adcs	r3, r3
+	adcs	r4, r4
+	adcs	r6, r6
+	adcs	r5, r5
+	mov	r0, r9
+	muls	r0, r0, r0
+	adds	r6, r6, r0
+	adcs	r5, r2
+	adds	r6, r6, r6
+	adcs	r5, r5
+	lsrs	r6, r6, #1
+	lsrs	r0, r1, #16
+	muls	r0, r0, r0
 	uxth	r1, r1
 	muls	r1, r1, r1
-	add	r1, r7
-	mov	r7, r8
-	muls	r7, r7, r7
-	adds	r1, r3, r1
-	adcs	r2, r6
-	adcs	r4, r7
-	adcs	r5, r0
-	pop	{r0}
-	stm	r0!, {r1, r2, r4, r5}
+	add	r1, r5
+	mov	r5, r8
+	muls	r5, r5, r5
+	adds	r1, r7, r1
+	adcs	r3, r0
+	adcs	r4, r5
+	adcs	r6, r2
+	pop	{r7}
+	stm	r7!, {r1, r3, r4, r6}
 	pop	{pc}
 	.size	kummer__fe_square, . - kummer__fe_square
 
@@ -978,8 +970,8 @@ kummer__fe_hadamard:
 	adcs	r5, r5
 	adcs	r6, r6
 	adcs	r7, r7
-	movs	r2, #0
-	adcs	r2, r2
+	mov	r2, r12
+	adcs	r2, r4
 	mov	r1, r8
 	adds	r3, r3, r1
 	mov	r1, r9
@@ -988,8 +980,7 @@ kummer__fe_hadamard:
 	adcs	r6, r1
 	mov	r1, r11
 	adcs	r7, r1
-	mov	r1, r12
-	adcs	r2, r1
+	adcs	r2, r4
 	adds	r7, r7, r7
 	adcs	r2, r2
 	lsrs	r7, r7, #1
@@ -1004,8 +995,8 @@ kummer__fe_hadamard:
 	adcs	r5, r5
 	adcs	r6, r6
 	adcs	r7, r7
-	movs	r2, #0
-	adcs	r2, r2
+	mov	r2, r12
+	adcs	r2, r4
 	mov	r1, r8
 	adds	r3, r3, r1
 	mov	r1, r9
@@ -1014,8 +1005,7 @@ kummer__fe_hadamard:
 	adcs	r6, r1
 	mov	r1, r11
 	adcs	r7, r1
-	mov	r1, r12
-	adcs	r2, r1
+	adcs	r2, r4
 	adds	r7, r7, r7
 	adcs	r2, r2
 	lsrs	r7, r7, #1
@@ -1030,8 +1020,8 @@ kummer__fe_hadamard:
 	adcs	r5, r5
 	adcs	r6, r6
 	adcs	r7, r7
-	movs	r2, #0
-	adcs	r2, r2
+	mov	r2, r12
+	adcs	r2, r4
 	mov	r1, r8
 	adds	r3, r3, r1
 	mov	r1, r9
@@ -1040,8 +1030,7 @@ kummer__fe_hadamard:
 	adcs	r6, r1
 	mov	r1, r11
 	adcs	r7, r1
-	mov	r1, r12
-	adcs	r2, r1
+	adcs	r2, r4
 	adds	r7, r7, r7
 	adcs	r2, r2
 	lsrs	r7, r7, #1
