@@ -63,9 +63,6 @@ class Chains:
         self.words.emit(isa.LDRH, digit.register, register_of(pointer), 2 * index)
         return digit
 
-    def store_digit(self, pointer: Pointer, index: int, word: Word) -> None:
-        self.words.emit(isa.STRH, word.register, register_of(pointer), 2 * index)
-
     # Arithmetic in which the ranges must show that nothing is lost.
 
     def lower(self, word: Word) -> Word:

@@ -84,8 +84,8 @@ def _access(mnemonic: str, address: str, *roles: Role) -> Opcode:
     return Opcode(mnemonic, "{0}, " + address, (READ, *roles), "store", 2, 2)
 
 
-LDR, STR, LDRH, STRH, LDRB = (
-    _access(name, "[{1}, #{2}]", READ, FIXED) for name in ("ldr", "str", "ldrh", "strh", "ldrb")
+LDR, STR, LDRH, LDRB = (
+    _access(name, "[{1}, #{2}]", READ, FIXED) for name in ("ldr", "str", "ldrh", "ldrb")
 )
 LDR_INDEXED, STR_INDEXED, LDRB_INDEXED, STRB_INDEXED = (
     _access(name, "[{1}, {2}]", READ, READ) for name in ("ldr", "str", "ldrb", "strb")
