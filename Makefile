@@ -6,9 +6,10 @@ SOURCES := $(shell find gen verify templates runtime -type f \
 # The editable install is a tree of links, so it is made again when the list of files changes.
 INSTALLED := .venv/installed-$(firstword $(shell echo $(SOURCES) | cksum))
 VERIFY := $(BIN)/kummergen verify --afresh
-# What test-all and prove-all have passed, for as long as no file that they depend on changes.
-PASSED = build/passed-$(firstword $(shell git ls-files -zco --exclude-standard \
-	gen verify templates runtime examples ':!*.md' ':!*/released_records.txt' | xargs -0 cat | cksum))
+# The builds that prove-all has passed, for as long as no file that they depend on changes.
+PASSED = build/prove-all/passed-$(firstword $(shell git ls-files -zco --exclude-standard \
+	gen verify templates runtime examples/x25519 ':!verify/tests' ':!*.md' \
+	':!*/released_records.txt' | xargs -0 cat | cksum))
 TUTORIAL := --formulas examples/x25519/x25519.py --prime '2**255 - 19'
 
 .PHONY: all test test-slow test-all lint check-generated prove prove-all mutants fuzz records figures rtl tools clean
@@ -46,7 +47,7 @@ prove: $(INSTALLED) tools
 	$(VERIFY) $(TUTORIAL) --target cortex-m0 --profile small
 
 prove-all: $(INSTALLED) tools
-	$(BIN)/python scripts/prove_all.py $(PASSED)
+	$(BIN)/python scripts/prove_all.py build/prove-all $(PASSED).txt
 
 mutants: $(INSTALLED) tools
 	$(BIN)/kummergen mutants --sample 20
