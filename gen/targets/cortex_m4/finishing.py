@@ -13,7 +13,7 @@ from kummergen.machine.forwarding import IsTemporary, Spot, forward
 from kummergen.machine.forwarding_inliner import FRAME
 from kummergen.machine.kernel import SCRATCH
 from kummergen.machine.liveness import pressure
-from kummergen.machine.registers import RegisterFile, Spilling
+from kummergen.machine.registers import OutOfRegistersError, RegisterFile, Spilling
 from kummergen.machine.reordering import Pipeline, reordered
 from kummergen.targets.cortex_m4 import isa
 from kummergen.targets.cortex_m4.narrowing import narrowed
@@ -123,7 +123,12 @@ def kernel_code(
     """The quickest code that keeps words in one of these numbers of registers."""
     codes = []
     for registers in register_counts:
-        body = allocated(program, registers, results, reserved, for_order=for_order)
+        try:
+            body = allocated(program, registers, results, reserved, for_order=for_order)
+        except OutOfRegistersError:
+            if registers >= REGISTERS - 1:
+                raise
+            continue  # the low registers alone do not hold what its loops carry
         codes.append(leaf_code(name, "field", summary, body))
         if max(pressure(body.virtual, results), default=0) < registers - 1:
             break
