@@ -17,6 +17,7 @@ LONG_RUN = 8  # of leading ones, from which they get a chain of their own
 FIVEFOLD = 5  # a run whose length is a power of this is a few like loops
 MANY_ONES = 12  # from which a table of odd powers pays
 LONGEST_PLAIN_RUN = 128  # of ones, that a loop takes one at a time
+SQUARES_A_TURN = 3  # within a block, since an interpreter is slow to end a loop's turn
 MOST_RUNS = 4  # of ones, beyond which a loop over the exponent's bits is shorter
 
 
@@ -102,8 +103,12 @@ def power_graph(prime: int, exponent: int, spares_flash: bool = False) -> Graph:
 
 def _append_runs(y: Fe, x: Fe, width: int, count: int) -> Fe:
     """Appends `count` runs of `width` ones to y's exponent, given x to the power of one run."""
+    turns, rest = divmod(width - 1, SQUARES_A_TURN)
 
     def append(y: Fe) -> Fe:
+        if turns > 1:
+            begun = square_times(y, rest + 1)
+            return repeat(turns, begun, lambda z: square_times(z, SQUARES_A_TURN)) * x
         return square_times(y, width) * x
 
     return append(y) if count == 1 else repeat(count, y, append)

@@ -95,7 +95,7 @@ def test_compact_kernels_are_few_and_small(target, core):
 @pytest.mark.parametrize("name", ["mersenne-127", "25519", "p-256", "general-126"])
 def test_looped_powers_are_powers(name):
     prime = NAMED[name]
-    for exponent in (prime - 2, prime // 4, 5, 255, 256, 2**131 - 1):
+    for exponent in (prime - 2, prime // 4, 5, 255, 256, 2**131 - 1, 2**132 - 1, 2**144 - 1):
         assert evaluate(looped_power_graph(prime, exponent), 7) == (pow(7, exponent, prime),)
 
 

@@ -8,7 +8,7 @@ from builds import CHECKOUT, build_once, built, each_core
 from commands import refusal
 
 from kummergen.driver.footprint import cycles_of, footprints_of
-from kummergen.driver.request import Request
+from kummergen.driver.request import Pin, Request
 from kummergen.export import flat_files
 from kummergen.export.layouts import arrange, requests_for
 from kummergen.formulas import SCHEME_NAMES
@@ -32,12 +32,11 @@ def request_for(target, scheme, **options):
 
 
 def assert_within_the_bound(request):
-    """A first step of streaming counts as part of the whole."""
     tiny, small = (
         {each.name: each.cycles for each in footprints_of(made, cycles_of(made)).functions()}
         for made in (build_once(request), build_once(replace(request, profile="small")))
     )
-    names = [name for name in tiny if tiny[name] and not name.endswith("_init")]
+    names = [name for name in tiny if tiny[name]]
     assert names and [name for name in names if tiny[name] > SLOWDOWN * small[name]] == []
 
 
@@ -61,6 +60,14 @@ def test_every_function_is_right_and_within_the_bound(scheme, target):
     request = with_everything(request_for(target, scheme))
     assert measure(build_once(request)).static_ram == 0  # measuring checks each result
     assert_within_the_bound(request)
+
+
+def test_a_scan_that_needs_more_than_the_low_registers_is_compiled():
+    peer = Pin("peer", (9).to_bytes(32, "little"))
+    made = build_once(
+        request_for("cortex-m4", "curve25519", features=("pinned-dh",), pin_peer=peer)
+    )
+    assert "table_peer_scan" in made.programs[0].codes
 
 
 @pytest.mark.exhaustive
