@@ -15,6 +15,7 @@ PROFILE_NAMES = ("tiny", "small", "fast")
 MOST_USED_FIRST = ("small", "fast", "tiny")
 DEFAULT_PROFILE = MOST_USED_FIRST[0]
 INVERSIONS = ("power", "divsteps", "wide-divsteps")
+MOST_TEETH, MOST_TABLES = 8, 64
 OPTIONAL_FLAGS = ("chain", "interpret", "compact_kernels", "compact_formulas", "word_products")
 
 
@@ -24,6 +25,16 @@ class TableShape:
 
     teeth: int
     tables: int
+
+    @property
+    def entries(self) -> int:
+        return self.tables << self.teeth - 1
+
+    @staticmethod
+    def within(entries: int) -> list[TableShape]:
+        """Lists the largest shape with no more entries, for each number of teeth that has one."""
+        shapes = (TableShape(teeth, entries >> teeth - 1) for teeth in range(2, MOST_TEETH + 1))
+        return [shape for shape in shapes if 1 <= shape.tables <= MOST_TABLES]
 
 
 @dataclass(frozen=True)
@@ -115,7 +126,8 @@ def _tuning(tuning: Document) -> Tuning:
 
 def _table_shape(table: Document) -> TableShape:
     table.allow_only(("teeth", "tables"))
-    return TableShape(_within(table, "teeth", 2, 8), _within(table, "tables", 1, 64))
+    teeth = _within(table, "teeth", 2, MOST_TEETH)
+    return TableShape(teeth, _within(table, "tables", 1, MOST_TABLES))
 
 
 def _within(document: Document, key: str, low: int, high: int) -> int:

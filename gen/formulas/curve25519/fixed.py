@@ -32,7 +32,6 @@ from kummergen.language import (
 Known = tuple[int, ...]  # the four integers of a Completed point
 BITS = (2 * L).bit_length()  # of a scalar that was made odd by adding L
 TOP = L.bit_length() - 1  # L is just above 2^TOP
-MOST_TEETH = 8
 BASE: Known = BASE_X, 1, BASE_Y, 1
 
 _add, _double = partial(edwards.add.evaluate, P), partial(edwards.double.evaluate, P)
@@ -80,15 +79,14 @@ def _head(fixed: FixedPoint) -> tuple[int, ...]:
     return tuple(edwards.to_addend.evaluate(P, point))
 
 
-def public_shape(shape: TableShape) -> TableShape:
+def public_shape(entries: int) -> TableShape:
     """Returns the quickest shape with no more entries, for two public scalars. They need no scans,
     so more teeth cost nothing, and they share their doublings."""
 
     def steps(shape: TableShape) -> int:
         return FixedPoint("", BASE, shape).comb.rows * (2 * shape.tables + 1)
 
-    extra = range(min(shape.tables.bit_length(), MOST_TEETH + 1 - shape.teeth))
-    return min((TableShape(shape.teeth + n, shape.tables >> n) for n in extra), key=steps)
+    return min(TableShape.within(entries), key=steps)
 
 
 def fixed_multiple(*terms: tuple[Bytes, FixedPoint]) -> Completed:

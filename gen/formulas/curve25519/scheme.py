@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from kummergen.formulas.common import BYTES
-from kummergen.formulas.curve25519 import SHORT_SCALARS
+from kummergen.formulas.curve25519 import PINNED_ENTRIES, SHORT_SCALARS
 from kummergen.formulas.curve25519.constants import NAMES, P
 from kummergen.formulas.curve25519.exchange import (
     PinnedMontgomeryPeer,
@@ -71,25 +71,31 @@ def standards(options: Options) -> Standards:
     is_short = bool(profile.setting(SHORT_SCALARS))
     if is_short and not profile.table:
         raise InputError(f"{profile.name}: {SHORT_SCALARS.name} needs a table")
-    return _standards(profile.table, profile.compact_formulas, is_short, *pins)
+    entries = profile.setting(PINNED_ENTRIES)
+    return _standards(profile.table, profile.compact_formulas, is_short, entries, *pins)
 
 
 @cache
 def _standards(
-    table: TableShape | None, compact: bool, is_short: bool, key: bytes | None, peer: bytes | None
+    table: TableShape | None,
+    compact: bool,
+    is_short: bool,
+    pinned_entries: int,
+    key: bytes | None,
+    peer: bytes | None,
 ) -> Standards:
     shape = table or LEAST_TABLE
     base = FixedPoint("base", BASE, table) if table else None
     return Standards(
         PublicKeyEntry(base),
         (ShortEd25519 if is_short else Ed25519)(base, compact),
-        _pinned_key(key, shape, compact) if key else None,
+        _pinned_key(key, shape, pinned_entries, compact) if key else None,
         PinnedMontgomeryPeer(peer, FixedPoint("peer", cleared_peer(peer), shape)) if peer else None,
     )
 
 
-def _pinned_key(key: bytes, usual: TableShape, compact: bool) -> PinnedEdwardsKey:
-    shape = public_shape(usual)
+def _pinned_key(key: bytes, usual: TableShape, entries: int, compact: bool) -> PinnedEdwardsKey:
+    shape = public_shape(entries or usual.entries)
     base = FixedPoint("base" if shape == usual else "public_base", BASE, shape)
     return PinnedEdwardsKey(key, base, FixedPoint("key", negated_key(key), shape), compact)
 

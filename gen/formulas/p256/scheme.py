@@ -41,11 +41,7 @@ from kummergen.language import (
 
 FOLDER = "p256"
 LEAST_TABLE = TableShape(teeth=4, tables=1)  # for pinned keys, where the profile has no table
-MOST_TEETH = 8
-NARROW, WIDE = (
-    2,
-    4,
-)  # bits in a window. The wide one takes more stack, and comes with a table.
+NARROW, WIDE = 2, 4  # bits in a window. The wide one takes more stack, and comes with a table.
 
 MESSAGE, DIGEST = (Input("msg"), LENGTH), Input("digest", 32)
 SECRET, SIGNATURE, KEY = Input("secret", 32), Input("sig", 64), Input("pub", 64)
@@ -103,8 +99,7 @@ def _public_shape(shape: TableShape) -> TableShape:
     def products(shape: TableShape) -> int:
         return Comb.covering(BITS, shape).rows * (11 * shape.tables + 8)
 
-    extra = range(min(shape.tables.bit_length(), MOST_TEETH + 1 - shape.teeth))
-    return min((TableShape(shape.teeth + n, shape.tables >> n) for n in extra), key=products)
+    return min(TableShape.within(shape.entries), key=products)
 
 
 def scheme(options: Options) -> Scheme:

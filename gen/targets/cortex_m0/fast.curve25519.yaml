@@ -3,3 +3,4 @@ table:
   teeth: 6
   tables: 6
 short_scalars: 1
+pinned_entries: 128

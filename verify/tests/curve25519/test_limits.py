@@ -12,12 +12,13 @@ KIB = 1024
 NAMES = "dh_shared", "signer_sign", "verify", "verify, at worst", "verify_pinned"
 # Their cycles, and the flash of all functions.
 FAST = {
-    "avr": (12_500_000, 3_250_000, 13_000_000, 17_400_000, 4_000_000, 58 * KIB),
-    "cortex-m0": (3_100_000, 850_000, 3_250_000, 4_350_000, 1_200_000, 40 * KIB),
-    "cortex-m4": (440_000, 220_000, 540_000, 710_000, 250_000, 40 * KIB),
-    "rv32": (2_100_000, 620_000, 2_200_000, 2_950_000, 850_000, 52 * KIB),
-    "rv32 hazard3": (1_400_000, 435_000, 1_500_000, 2_000_000, 600_000, 48 * KIB),
+    "avr": (12_500_000, 3_250_000, 13_000_000, 17_400_000, 3_600_000, 58 * KIB),
+    "cortex-m0": (3_100_000, 850_000, 3_250_000, 4_350_000, 1_040_000, 40 * KIB),
+    "cortex-m4": (440_000, 220_000, 540_000, 710_000, 209_000, 40 * KIB),
+    "rv32": (2_100_000, 620_000, 2_200_000, 2_950_000, 675_000, 52 * KIB),
+    "rv32 hazard3": (1_400_000, 435_000, 1_500_000, 2_000_000, 470_000, 48 * KIB),
 }
+PINNED_FLASH = dict(zip(FAST, (71_500, 37_000, 28_500, 65_500, 50_500), strict=True))
 
 pytestmark = pytest.mark.slow
 
@@ -27,8 +28,9 @@ def test_fast(code):
     target, _, core = code.partition(" ")
     make = partial(built, target, "fast", core=core or None, **PLAIN)
     whole = measure(make())
-    pinned = make(features=("pinned-verify",), pin_key=PINNED["pin_key"])
-    costs = measure(pinned).functions | whole.functions
+    pinned = measure(make(features=("pinned-verify",), pin_key=PINNED["pin_key"]))
+    assert 0 < pinned.flash <= PINNED_FLASH[code]
+    costs = pinned.functions | whole.functions
     found = *(costs[f"curve25519_{name}"].cycles for name in NAMES), whole.flash
     assert all(0 < x <= limit for x, limit in zip(found, FAST[code], strict=True)), found
     assert whole.static_ram == 0
