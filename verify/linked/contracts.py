@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
-from kummergen.ir.graph import BIT, FE, SMALL, Kind, Op
+from kummergen.ir.graph import BIT, FE, SMALL, Kind
 from kummergen.machine.field import Field
-from kummergen.machine.kernel import InBlocks, InMemory, Kernel
+from kummergen.machine.kernel import InBlocks, InMemory, Kernel, Port
 from kummergen.machine.routine import Inlined
-from kummergen.passes.equivalence import Form, NormalForms
+from kummergen.passes.equivalence import Form
 from kummergen.verify.isa.image import ExecutionError
 from kummergen.verify.isa.memory import SECRET, Piece, Spot, Value
 from kummergen.verify.linked.execution import LinkedExecution
 from kummergen.verify.linked.images import Configurations
-from kummergen.verify.linked.values import DataByte, Element, is_secret
+from kummergen.verify.linked.reference import Reference
+from kummergen.verify.linked.tape import Tape
+from kummergen.verify.linked.values import DataByte, Element, Operand, is_secret
 from kummergen.verify.proof.replay import Replay
-
-Apply = Callable[[Op, Sequence[Form], Sequence[Kind]], Sequence[Form]]
 
 
 def cells_for(form: Form, kind: Kind, size: int, bound: int, is_secret: bool) -> list[Value]:
@@ -39,21 +38,81 @@ def cells_for(form: Form, kind: Kind, size: int, bound: int, is_secret: bool) ->
     return cells + [0] * (size - len(cells))
 
 
-@dataclass
-class Contracts:
-    execution: LinkedExecution
-    field: Field
-    forms: NormalForms
-    apply: Apply
-    configurations: Configurations
+class Outcomes:
+    """What kernels give for their operands. That depends on nothing else, so all the runs of an
+    entry share the answers."""
 
-    def __post_init__(self) -> None:
-        self._spots = cache(_operand_spots)  # since a loop makes the same calls again
+    def __init__(self, field: Field, reference: Reference) -> None:
+        self.field, self.reference = field, reference
+        self.of = cache(lambda kernel: cache(partial(self._results, kernel)))
+
+    def _results(self, kernel: Kernel, *operands: Operand) -> list[Operand]:
+        args, has_secret = self.arguments(kernel, operands)
+        forms = self.reference.find(kernel.op, args, [port.kind for port in kernel.outputs])
+        return _stored(kernel.outputs, forms, has_secret)
+
+    def arguments(self, kernel: Kernel, operands: Sequence[Operand]) -> tuple[list[Form], bool]:
+        """Checks the operands. Gives their forms, and whether any is secret."""
+        args, has_secret = list[Form](), False
+        for n, (port, operand) in enumerate(zip(kernel.inputs, operands)):
+            if isinstance(operand, Element):
+                form, most, secret = operand.form, operand.bound, operand.is_secret
+            else:
+                secret = any(map(is_secret, operand))
+            if secret and port.public:
+                raise ExecutionError(f"makes an address of input {n}, and that may be a secret")
+            if not isinstance(operand, Element):
+                form, most = self.value_in(operand, port.kind, f"input {n}")
+            if most > port.bound:
+                raise ExecutionError(f"takes at most {port.bound:#x} as input {n}, not {most:#x}")
+            args.append(form)
+            has_secret |= secret
+        return args, has_secret
+
+    def value_in(self, cells: Sequence[Value], kind: Kind, role: str) -> tuple[Form, int]:
+        """Returns the form of the value in these cells, and its largest stored value."""
+        if isinstance(cells[0], int) and all(isinstance(cell, int) for cell in cells):
+            most, prime = int.from_bytes(bytes(cells), "little"), self.field.prime
+            value = most * pow(self.field.radix, -1, prime) % prime if kind == FE else most
+            if kind == FE or most <= self.field.bound_of(kind):
+                return self.reference.constant(kind, value), most
+        elif kind == FE and (element := _whole_element(cells)):
+            return element.form, element.bound
+        elif kind not in (FE, SMALL) and all(isinstance(cell, int | DataByte) for cell in cells):
+            bounds = bytes(cell if isinstance(cell, int) else cell.bound for cell in cells)
+            most, parts = int.from_bytes(bounds, "little"), tuple(map(byte_form, cells))
+            return parts[0] if kind == BIT else parts[: kind.length], most
+        raise ExecutionError(f"gets something that is no {kind} as {role}")
+
+
+def _stored(ports: Sequence[Port], forms: Sequence[Form], has_secret: bool) -> list[Operand]:
+    return [
+        Element(form, port.bound, port.size, has_secret)
+        if port.kind.name == "fe"
+        else tuple(cells_for(form, port.kind, port.size, port.bound, has_secret))
+        for port, form in zip(ports, forms, strict=True)
+    ]
+
+
+class Contracts:
+    def __init__(
+        self,
+        execution: LinkedExecution,
+        outcomes: Outcomes,
+        configurations: Configurations,
+        most_calls: int,
+    ) -> None:
+        self.execution, self.outcomes, self.field = execution, outcomes, outcomes.field
+        self.configurations, self.calls, self.most_calls = configurations, 0, most_calls
+        self.watcher: Iterator[None] = iter(())  # goes on after each summary
+        self.tape: Tape | None = None  # while a turn of a loop is recorded
+        self._spots: Callable[..., list[dict[int, Spot]]] = cache(_operand_spots)
 
     def run(self, kernel: Kernel, depth: int) -> None:
         """Applies a kernel's contract. `depth` is the stack that it uses below its caller's SP."""
         blocks = self._call(kernel, depth)
         self.execution.gaps.tail += blocks * self.configurations.cycles(kernel)
+        next(self.watcher, None)
 
     def run_inlined(self, inlined: Inlined, depth: int) -> None:
         """The contracts of its kernels in turn, which its code is proved to follow."""
@@ -65,6 +124,7 @@ class Contracts:
             memory.write((memory.stack, memory.floor + offset), [SECRET] * self.field.word)
         processor.destroy(SECRET)
         memory.use_below(depth, leaves_secrets=True)
+        next(self.watcher, None)
 
     def _call(self, kernel: Kernel, depth: int) -> int:
         """Gives the most blocks that the kernel is given, or 1 if it takes none."""
@@ -80,55 +140,38 @@ class Contracts:
             for numbers in kernel.pointers
         ]
         sources, destinations = self._spots(kernel, *pointers)
-        args, has_secret = list[Form](), False
+        self.calls += 1
+        if self.calls > self.most_calls:
+            raise ExecutionError("runs far more often than the formula says")
+        operands, outputs = list[Operand](), kernel.outputs
         for n, port in enumerate(kernel.inputs):
             if isinstance(port.place, InBlocks):
-                places = (each.place for each in (port, *kernel.outputs))
+                args, has_secret = self.outcomes.arguments(kernel, operands)
+                places = (each.place for each in (port, *outputs))
                 spots = [pointers[at.pointer] for at in places if isinstance(at, InBlocks)]
-                results, are_secret, blocks = memory.take_piece(kernel.op, port, spots, args)
-                has_secret |= are_secret
+                forms, are_secret, blocks = memory.take_piece(kernel.op, port, spots, args)
+                outputs = tuple(each for each in outputs if not isinstance(each.place, InBlocks))
+                results = _stored(outputs, forms, has_secret or are_secret)
                 break
             if isinstance(port.place, InMemory):
                 cells = memory.read(sources[n], port.size, word)
             else:
                 words = [processor.registers[number] for number in port.place.registers]
                 cells = [cell for held in words for cell in memory.cells_of(held)]
-            if any(map(is_secret, cells)):
-                if port.public:
-                    raise ExecutionError(f"makes an address of input {n}, and that may be a secret")
-                has_secret = True
-            form, most = self.value_in(cells, port.kind, f"input {n}")
-            if most > port.bound:
-                raise ExecutionError(f"takes at most {port.bound:#x} as input {n}, not {most:#x}")
-            args.append(form)
+            operands.append((port.kind.name == "fe" and _whole_element(cells)) or tuple(cells))
         else:
-            results, blocks = self.apply(kernel.op, args, [p.kind for p in kernel.outputs]), 1
+            contract, blocks = self.outcomes.of(kernel), 1
+            results = self.tape.call(contract, operands) if self.tape else contract(*operands)
         processor.destroy(SECRET)
         memory.use_below(depth, leaves_secrets=True)
-        outputs = (port for port in kernel.outputs if not isinstance(port.place, InBlocks))
-        for o, (port, form) in enumerate(zip(outputs, results, strict=True)):
-            cells = cells_for(form, port.kind, port.size, port.bound, has_secret)
+        for o, (port, result) in enumerate(zip(outputs, results, strict=True)):
+            cells = result.cells if isinstance(result, Element) else result
             if isinstance(port.place, InMemory):
                 memory.write(destinations[o], cells, word)
             else:
                 for n, number in enumerate(port.place.registers):
                     processor.registers[number] = memory.word_of(cells[n * word : (n + 1) * word])
         return blocks
-
-    def value_in(self, cells: Sequence[Value], kind: Kind, role: str) -> tuple[Form, int]:
-        """Returns the form of the value in these cells, and its largest stored value."""
-        if isinstance(cells[0], int) and all(isinstance(cell, int) for cell in cells):
-            most, prime = int.from_bytes(bytes(cells), "little"), self.field.prime
-            value = most * pow(self.field.radix, -1, prime) % prime if kind == FE else most
-            if kind == FE or most <= self.field.bound_of(kind):
-                return self.forms.constant(kind, value), most
-        elif kind == FE and (element := _whole_element(cells)):
-            return element.form, element.bound
-        elif kind not in (FE, SMALL) and all(isinstance(cell, int | DataByte) for cell in cells):
-            bounds = bytes(cell if isinstance(cell, int) else cell.bound for cell in cells)
-            most, parts = int.from_bytes(bounds, "little"), tuple(map(byte_form, cells))
-            return parts[0] if kind == BIT else parts[: kind.length], most
-        raise ExecutionError(f"gets something that is no {kind} as {role}")
 
 
 def byte_form(cell: Value) -> Form:

@@ -9,7 +9,6 @@ from kummergen.verify.isa.induction import Count
 from kummergen.verify.isa.memory import UNKNOWN, Opaque, Region, Value
 from kummergen.verify.linked.gaps import Gaps
 from kummergen.verify.linked.memory import CallMemory
-from kummergen.verify.linked.repeats import Repeats
 
 LONGEST_STRETCH = 1_000_000  # instructions without a call of anything that is summarised
 SPACING = 1024  # between arguments whose addresses are fixed
@@ -43,7 +42,6 @@ class LinkedExecution:
         # What runs instead of the routine at an address, once its call has been undone.
         self.summaries: dict[int, Callable[[], None]] = {}
         self.of_interest: Collection[int] = ()  # code that a failure names, though a helper fails
-        self.interpreter = range(0)  # its addresses, if the code has one
         self._last_of_interest: int | None = None
         self._steps: dict[int, Step] = {}
         self.gaps = Gaps()  # of the last call; a summary adds what it stands for
@@ -105,32 +103,22 @@ class LinkedExecution:
         self._steps[address] = action, following, cycles, is_named
         return self._steps[address]
 
-    def _step(self) -> int:
-        """Runs one instruction, and returns its cycles."""
-        processor = self.processor
-        processor.current = address = processor.pc
-        action, processor.pc, cycles, is_named = self._steps.get(address) or self._prepare(address)
-        if is_named:
-            self._last_of_interest = address
-        action()
-        processor.settle()
-        return cycles
-
     def _run(self) -> None:
         processor, memory, summaries = self.processor, self.memory, self.summaries
-        step, gaps, stretch, interpreter = self._step, self.gaps, 0, self.interpreter
-        ends = {*summaries, *self.of_interest} if interpreter else ()
-        repeats, top = Repeats(processor, step, ends), -1  # `top` starts the interpreter's loop
+        steps, settle, gaps, stretch = self._steps, processor.settle, self.gaps, 0
         while not memory.has_returned:
             if (address := processor.pc) in summaries:
                 processor.leave()
                 summaries[address]()
                 stretch = 0
                 continue
-            cycles = (address == top and repeats.run()) or step()  # which may change the gaps
+            processor.current = address
+            action, processor.pc, cycles, is_named = steps.get(address) or self._prepare(address)
+            if is_named:
+                self._last_of_interest = address
+            action()  # which may change the gaps
+            settle()
             gaps.tail += cycles
-            if address in interpreter and interpreter.start <= processor.pc < address:
-                top = processor.pc if top < 0 else min(top, processor.pc)
             if (stretch := stretch + 1) > LONGEST_STRETCH:
                 raise ExecutionError("is in a loop that does not seem to end")
 

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from typing import NamedTuple
 
 from kummergen.base.errors import CheckError
-from kummergen.ir import ops
-from kummergen.ir.graph import BIT, Kind, Op
-from kummergen.machine.code import INTERPRETER, stack_depth
+from kummergen.ir.graph import BIT
+from kummergen.machine.code import stack_depth
 from kummergen.machine.routine import Routine, Stream, flatten
-from kummergen.passes.equivalence import Form, NormalForms, check_equivalent
-from kummergen.verify.isa.image import ExecutionError
+from kummergen.passes.equivalence import check_equivalent
 from kummergen.verify.isa.induction import MOST_TRIES, Count, Cursor
 from kummergen.verify.isa.memory import Region
-from kummergen.verify.linked.contracts import Contracts, byte_form, cells_for
+from kummergen.verify.linked.contracts import Contracts, Outcomes, byte_form, cells_for
 from kummergen.verify.linked.execution import LinkedExecution
 from kummergen.verify.linked.gaps import Gaps
 from kummergen.verify.linked.images import Configurations, Linked
 from kummergen.verify.linked.memory import CallMemory
-from kummergen.verify.linked.reference import Reference
+from kummergen.verify.linked.reference import Reference, Terms
 from kummergen.verify.linked.streams import Source, StreamMemory
+from kummergen.verify.linked.turns import Turns
 
 
 class Usage(NamedTuple):
@@ -35,27 +35,20 @@ class _EntryRun:
         self,
         linked: Linked,
         routine: Routine,
-        reference: Reference,
+        outcomes: Outcomes,
         configurations: Configurations,
     ) -> None:
-        self.linked, self.routine, self.reference = linked, routine, reference
+        self.linked, self.routine, self.reference = linked, routine, outcomes.reference
         self.streams = [step for step, _ in flatten(routine.steps) if isinstance(step, Stream)]
         memory_type = StreamMemory if self.streams else CallMemory
         self.execution = linked.execution(is_placed=False, memory_type=memory_type)
-        self.configurations = configurations
-        self.calls, self.most_calls = 0, 2 * reference.count * MOST_TRIES ** len(self.streams)
+        most_calls = 2 * self.reference.count * MOST_TRIES ** len(self.streams)
+        self.contracts = Contracts(self.execution, outcomes, configurations, most_calls)
         self.first_stray: str | None = None
+        self.reference.on_stray = self._note_stray
 
-    def _apply(self, op: Op, args: Sequence[Form], kinds: Sequence[Kind]) -> Sequence[Form]:
-        self.calls += 1
-        if self.calls > self.most_calls:
-            raise ExecutionError("runs far more often than the formula says")
-        commutes = op in (ops.Mul(), ops.ADD) or isinstance(op, ops.Logic)
-        for order in (args, args[::-1])[: 1 + commutes]:
-            if (results := self.reference.steps.get((op, tuple(order)))) is not None:
-                return results
+    def _note_stray(self) -> None:
         self.first_stray = self.first_stray or self.execution.where()
-        return NormalForms.apply(self.reference, op, args, kinds)
 
     def _arguments(self) -> tuple[list[Region], list[Region | Count]]:
         """The outputs, and all that C passes, with the inputs filled in."""
@@ -87,7 +80,7 @@ class _EntryRun:
     def run(self) -> Usage:
         linked, execution, reference = self.linked, self.execution, self.reference
         program, name = linked.program, linked.symbol(self.routine.name)
-        contracts = Contracts(execution, program.field, reference, self._apply, self.configurations)
+        contracts = self.contracts
         for kernel in program.kernels:
             depth = stack_depth(kernel.name, program.codes) - linked.image.spare_stack
             execution.summaries[linked.span(kernel.name, 0).start] = partial(
@@ -99,13 +92,15 @@ class _EntryRun:
                 contracts.run_inlined, inlined, depth
             )
         execution.of_interest = {a for r in program.routines for a in linked.span(r.name)}
-        if INTERPRETER in program.codes:
-            execution.interpreter = linked.span(INTERPRETER)
+        turns = Turns(contracts)
         if isinstance(memory := execution.memory, StreamMemory):
             memory.prepare(contracts, reference, iter(self.streams))
+        elif isinstance(reference, Terms):
+            contracts.watcher = turns.follow(self.routine.steps)
         outputs, arguments = self._arguments()
         memory.may_overlap = True
         execution.call(name, arguments)
+        turns.check_ended()
         if isinstance(memory, StreamMemory):
             memory.check_left_loops()
         for region, value, form in zip(
@@ -119,7 +114,7 @@ class _EntryRun:
                     raise CheckError(
                         f"{name}: byte {n} of {region.name} is not the formula's{blame or ''}"
                     )
-        return usage_of(execution, name, self.calls)
+        return usage_of(execution, name, contracts.calls)
 
 
 def usage_of(execution: LinkedExecution, symbol: str, kernel_calls: int = 0) -> Usage:
@@ -163,10 +158,14 @@ def check_entry(configurations: Configurations, routine: Routine) -> str:
     """For all inputs, addresses and overlaps of inputs with outputs."""
     (traced,) = (graph for graph in configurations.build.traced if graph.name == routine.name)
     check_equivalent(traced, routine.graph)
-    reference = Reference(routine.graph)
+    field = configurations.build.programs[0].field
+    outcomes = cache(lambda reference: Outcomes(field, reference(routine.graph)))
 
     def run(linked: Linked) -> Usage:
-        return _EntryRun(linked, routine, reference, configurations).run()
+        # The quick way is sound, but knows less. So only the slow way can refuse an entry.
+        with suppress(CheckError):
+            return _EntryRun(linked, routine, outcomes(Terms), configurations).run()
+        return _EntryRun(linked, routine, outcomes(Reference), configurations).run()
 
     stack, _, calls = check_everywhere(configurations, routine.name, run)
     return f"equals its formula over {calls:,} kernel calls, in {stack} bytes of stack"

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import count
+from typing import cast
 
-from kummergen.ir.graph import Fold, Graph, Kind, Op, Value
+from kummergen.ir import ops
+from kummergen.ir.graph import BIT, FE, Fold, Graph, Kind, Op, Value
 from kummergen.ir.integer_ops import BATCHES
-from kummergen.ir.ops import Invert
 from kummergen.ir.word_ops import WordCode
 from kummergen.language.inversion import divsteps_inverse
 from kummergen.passes.equivalence import Form, NormalForms, check_equivalent
+
+_NAMES = count()
+
+
+def _commutes(op: Op) -> bool:
+    return isinstance(op, ops.Mul | ops.Logic) or op == ops.ADD
 
 
 class Reference(NormalForms):
@@ -21,6 +29,7 @@ class Reference(NormalForms):
         super().__init__(graph.prime, unroll=True)
         self.steps: dict[tuple[Op, tuple[Form, ...]], Sequence[Form]] = {}
         self.graph, self.count = graph, 0
+        self.on_stray: Callable[[], None] = lambda: None
         self.inputs = [self.symbol(value.kind, n) for n, value in enumerate(graph.inputs)]
         self.outputs = self.run(graph, self.inputs)
 
@@ -29,9 +38,17 @@ class Reference(NormalForms):
         results = self.steps[op, tuple(args)] = super().apply(op, args, kinds)
         return results
 
+    def find(self, op: Op, args: Sequence[Form], kinds: Sequence[Kind]) -> Sequence[Form]:
+        """The results of an operation that the machine code applies."""
+        for order in (args, args[::-1])[: 1 + _commutes(op)]:
+            if (results := self.steps.get((op, tuple(order)))) is not None:
+                return results
+        self.on_stray()
+        return super().apply(op, args, kinds)
+
     def call(self, graph: Graph, args: Sequence[Form]) -> Sequence[Form]:
         # The comparison with the traced entry takes divsteps for an inversion, and looks no deeper.
-        for batch in BATCHES.values() if graph.meaning == Invert() else ():
+        for batch in BATCHES.values() if graph.meaning == ops.Invert() else ():
             if graph.name == (divsteps := divsteps_inverse(self.prime, batch)).name:
                 check_equivalent(divsteps, graph)
         return self.run(graph, args)
@@ -52,6 +69,41 @@ class Reference(NormalForms):
 
     def _body(self, kinds: Sequence[Kind]) -> Graph:
         return replace(self.graph, outputs=tuple(map(Value, kinds)))
+
+
+class Terms(Reference):
+    """A quicker reference, which knows no algebra: a result is named by its operation and its
+    arguments. Equal terms are equal functions, and generated code applies the graph's own
+    operations, so that is enough for it."""
+
+    def symbol(self, kind: Kind, name: Hashable) -> Form:
+        return super().symbol(BIT if kind == FE else kind, name)
+
+    def constant(self, kind: Kind, value: int) -> Form:
+        if kind == FE:
+            return self.symbol(FE, ("constant", value % self.prime))
+        return super().constant(kind, value)
+
+    def apply(self, op: Op, args: Sequence[Form], kinds: Sequence[Kind]) -> Sequence[Form]:
+        self.count += 1
+        return self.find(op, args, kinds)
+
+    def find(self, op: Op, args: Sequence[Form], kinds: Sequence[Kind]) -> Sequence[Form]:
+        if isinstance(op, ops.Slice | ops.Join | ops.Reverse):
+            return NormalForms.apply(self, op, args, kinds)
+        results = self.steps.setdefault((op, tuple(args)), new := list[Form]())
+        if results is new:
+            if None not in (numbers := list(map(self._value, args))):
+                new += map(self.constant, kinds, op.apply(self.prime, cast(list[int], numbers)))
+            else:
+                new += [self._new(kind) for kind in kinds]
+            if _commutes(op):
+                self.steps[op, tuple(args[::-1])] = new
+        return results
+
+    def _new(self, kind: Kind) -> Form:
+        name = f"t{next(_NAMES)}"
+        return tuple(f"{name}.{n}" for n in range(kind.length)) if kind.length else name
 
 
 class _FoldsApart(NormalForms):

@@ -134,7 +134,7 @@ class StreamMemory(Looping, CallMemory):
         found = []
         for spot, kind, size in self._slots(stream):
             cells = self.read(spot, size)
-            form, most = self.contracts.value_in(cells, kind, "the state of its loop")
+            form, most = self.contracts.outcomes.value_in(cells, kind, "the state of its loop")
             least = 0 if kind == FE else self.contracts.field.bound_of(kind)
             found.append(Held(form, max(most, least), any(map(is_secret, cells))))
         return found
@@ -162,7 +162,7 @@ class StreamMemory(Looping, CallMemory):
             self._piece, found = None, [held.form for held in self._held(stream)]
             match piece.calls:
                 case [(op, (first, *given), results)] if ([first], results) == (state, found):
-                    return condition, self.contracts.apply(op, (*start, *given, source.form), kinds)
+                    return condition, reference.find(op, (*start, *given, source.form), kinds)
             raise ExecutionError("does not pass the state of its loop through one kernel")
         if stream.most > 1:
             raise ExecutionError("takes several blocks at a time without a kernel for that")
@@ -179,7 +179,7 @@ class StreamMemory(Looping, CallMemory):
         if cursor.output:
             kinds.append(byte_string(source.size))
             written = self.read((cursor.output, 0), source.size)
-            found.append(self.contracts.value_in(written, kinds[-1], "a new block")[0])
+            found.append(self.contracts.outcomes.value_in(written, kinds[-1], "a new block")[0])
             cursor.output.size = 0
         return condition, reference.end_turn(kinds, source.form, found, start)
 

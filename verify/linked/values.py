@@ -8,6 +8,7 @@ from a secret is secret, and nothing else is.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from kummergen.verify.isa.domain import KnownWords
@@ -50,8 +51,14 @@ class Element:
     """A stored field element, by its normal form."""
 
     def __init__(self, form: Any, bound: int, size: int, is_secret: bool) -> None:
-        self.form, self.bound, self.is_secret = form, bound, is_secret
-        self.cells = pieces(self, size)
+        self.form, self.bound, self.size, self.is_secret = form, bound, size, is_secret
+
+    @cached_property
+    def cells(self) -> list[Piece]:
+        return pieces(self, self.size)
+
+
+Operand = Element | tuple[Value, ...]  # what a kernel takes or gives: an element, or any bytes
 
 
 def is_secret(value: Value) -> bool:
