@@ -13,19 +13,21 @@ enum { ABSORBING, SQUEEZING }; /* the state of a context */
 typedef uint32_t __attribute__((may_alias)) any_word;
 
 /* Words where both sides are aligned for them, and else bytes. */
-static void mix(uint8_t *state, const uint8_t *part, size_t len)
+static void mix(uint8_t *state, const uint8_t *part, uint_fast8_t len)
 {
+    int at = (int)len;
     if (((uintptr_t)state | (uintptr_t)part | len) % 4 == 0) {
-        do {
-            len -= 4;
-            *(any_word *)(void *)(state + len) ^= *(const any_word *)(const void *)(part + len);
-        } while (len);
+        at -= 4;
+        do
+            *(any_word *)(void *)(state + at) ^= *(const any_word *)(const void *)(part + at);
+        while ((at -= 4) >= 0);
+        return;
     }
-    while (len--)
-        state[len] ^= part[len];
+    while (--at >= 0)
+        state[at] ^= part[at];
 }
 #else
-static void mix(uint8_t *state, const uint8_t *part, uint8_t len)
+static void mix(uint8_t *state, const uint8_t *part, uint_fast8_t len)
 {
     do
         *state++ ^= *part++;
@@ -65,13 +67,13 @@ KUMMER_OWN_FRAME void kummer__shake_absorb(kummer_private_sponge *sponge, const 
         }
         if (!len)
             return;
-        uint8_t count = (uint8_t)(RATE - sponge->position);
+        uint_fast8_t at = sponge->position, count = (uint_fast8_t)(RATE - at);
         if (len < count)
-            count = (uint8_t)len;
-        mix(sponge->lanes + sponge->position, part, count);
-        part += count;
+            count = (uint_fast8_t)len;
+        sponge->position = (uint8_t)(at + count);
         len -= count;
-        sponge->position = (uint8_t)(sponge->position + count);
+        mix(sponge->lanes + at, part, count);
+        part += count;
     }
 }
 

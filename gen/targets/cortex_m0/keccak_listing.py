@@ -15,7 +15,7 @@ from kummergen.targets.thumb.layout import lay_out
 from kummergen.targets.thumb.listing import ThumbListing
 
 LANE, ROW, STATE = 8, 40, 200  # bytes
-CHI_INPUTS = (R[3], R[4], R[5], R[6], R[2])
+CHI_INPUTS = (R[3], R[4], R[5], R[1], R[2])
 CHI_OUTPUTS = R[:5]
 POINTER = R[7]
 
@@ -29,12 +29,17 @@ class M0KeccakListing(ThumbListing):
         self.end_loop(branch, top, count)
 
     def chi(self) -> None:
-        """Output x is made from input x + 2, in an order that needs only two of those copied."""
-        for x in (0, 1, 4, 3, 2):
-            if CHI_OUTPUTS[x] != CHI_INPUTS[(x + 2) % 5]:
-                self.emit(isa.MOV, CHI_OUTPUTS[x], CHI_INPUTS[(x + 2) % 5])
-            self.emit(isa.BICS, CHI_OUTPUTS[x], CHI_INPUTS[(x + 1) % 5])
+        """Makes output x in the register of input x + 2, with just one copy.
+
+        Input x + 1 may be gone by then, but output x + 1 serves as well: the two differ only
+        where input x + 3 is 1 and input x + 2 is 0, and there the AND gives 0 with either.
+        """
+        latest = list(CHI_INPUTS)
+        self.emit(isa.MOV, CHI_OUTPUTS[0], CHI_INPUTS[2])
+        for x in (0, 3, 1, 4, 2):
+            self.emit(isa.BICS, CHI_OUTPUTS[x], latest[(x + 1) % 5])
             self.emit(isa.EORS, CHI_OUTPUTS[x], CHI_INPUTS[x])
+            latest[x] = CHI_OUTPUTS[x]
 
     def finish(self, op: WordCode, frame: int, table: Data) -> Kernel:
         """Finishes the kernel. `frame` is the most stack in use below the return address."""

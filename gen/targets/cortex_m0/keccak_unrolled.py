@@ -2,7 +2,7 @@
 
 With a lane's even bits in one word and its odd bits in another, rotations act on single words,
 so that half a row fits the registers. A round gathers each half row from one copy of the state
-on the stack, and stores it in one piece into another: the 25 even words, then the 25 odd.
+on the stack, and stores it in one piece into another: the 25 odd words, then the 25 even.
 """
 
 from __future__ import annotations
@@ -27,19 +27,30 @@ from kummergen.targets.thumb.isa import R
 TABLE = "keccak_constants"
 EVEN, ODD = 0, 1
 HALF, HALF_ROW = STATE // 2, 20  # bytes
+STARTS = (HALF, 0)  # of each half, in a copy
 HIGH = R[8:13]
 
-# The frame: the copies, four of theta's effects, then what is public.
+# The frame: the copies, three of theta's effects, then what is public.
 COPIES = (0, STATE)
-SECRET_BYTES = 2 * STATE + 16
+SECRET_BYTES = 2 * STATE + 12
 NEXT_CONSTANT = SECRET_BYTES
 ADDRESS = SECRET_BYTES + 4
 FRAME = ADDRESS + 4
-# Theta's effect on each column, by half: in a register, or at an offset in the frame.
-EFFECTS: tuple[Sequence[Physical | int], ...] = (
-    (isa.LR, *range(2 * STATE, SECRET_BYTES, 4)),
-    tuple(HIGH[x - 1] for x in range(5)),
+# Theta has an effect on each half of each column: (half, column). Six wait in high registers.
+# The two low registers to spare each serve one column, whose other effect waits in the frame.
+IN_HIGH = {(ODD, 0): HIGH[4], (ODD, 2): HIGH[1], (ODD, 3): HIGH[2]}
+IN_HIGH |= {(EVEN, 0): HIGH[0], (EVEN, 2): HIGH[3], (EVEN, 3): isa.LR}
+IN_FRAME = {(EVEN, 4): 2 * STATE, (ODD, 4): 2 * STATE + 4, (ODD, 1): 2 * STATE + 8}
+IN_LOW = {4: R[6], 1: R[7]}
+# The half rows, as (half, y), in an order that changes those two registers just three times.
+HALF_ROWS = (
+    *((EVEN, 3), (EVEN, 4), (ODD, 1), (ODD, 2), (EVEN, 0)),
+    *((EVEN, 1), (EVEN, 2), (ODD, 3), (ODD, 4), (ODD, 0)),
 )
+
+# Between the two rounds, all lanes lie rotated right by two bits. One more word then needs no
+# rotation of its own.
+SKEWS = (2, 0)
 
 # Interleaving exchanges the choice of word with each bit of the position in turn.
 SHIFTS = (16, 8, 4, 2, 1)
@@ -56,15 +67,14 @@ def unrolled(op: WordCode) -> Kernel:
     code.move_stack(-SECRET_BYTES)
     _convert(code, inward=True)
 
-    code.emit(isa.ADDRESS_SP, POINTER, COPIES[0] + STATE - HALF_ROW)
+    code.emit(isa.ADDRESS_SP, POINTER, COPIES[0])
     code.emit(isa.ldm(5), POINTER, *CHI_OUTPUTS)
-    with code.loop(keccak.ROUNDS // 2, isa.BEQ):
+    with code.loop(keccak.ROUNDS // 2, isa.BCC):
         for turn in range(2):
             _sum_columns(code)
             _effects(code)
             _rows(code, COPIES[turn], COPIES[1 - turn], turn)
-        code.note = "the word after the last constant is the only one with bit 1 set"
-        code.emit(isa.LDR_SP, R[5], NEXT_CONSTANT)
+        code.note = "the word after the last constant is the only one here with bit 0 set"
         code.emit(isa.ADDS_IMM8, R[5], 2 * LANE)
         code.emit(isa.STR_SP, R[5], NEXT_CONSTANT)
         code.emit(isa.LDR, R[5], R[5], 0)
@@ -78,18 +88,20 @@ def unrolled(op: WordCode) -> Kernel:
 
 def _table() -> Data:
     words = [
-        sum((constant >> 2 * j + half & 1) << j for j in range(32))
-        for constant in keccak.ROUND_CONSTANTS
+        sum((constant >> (2 * j + half + SKEWS[n % 2]) % 64 & 1) << j for j in range(32))
+        for n, constant in enumerate(keccak.ROUND_CONSTANTS)
         for half in (EVEN, ODD)
     ]
-    content = b"".join(word.to_bytes(4, "little") for word in (*words, 2))
+    content = b"".join(word.to_bytes(4, "little") for word in (*words, 1))
     return Data(TABLE, content, "Keccak's round constants, bit-interleaved, and an end mark.")
 
 
 def _convert(code: M0KeccakListing, inward: bool) -> None:
     """Between the state at POINTER and the first copy, a row at a time."""
     code.note = "interleave" if inward else "undo the interleaving"
-    words, spare, place, end = R[:2], R[2], R[8], R[9]
+    words, spare, place, end, stride = R[:2], R[2], R[8], R[9], R[10]
+    code.set(spare, HALF_ROW)
+    code.emit(isa.MOV, stride, spare)
     for shift, register in MASKS.items():
         code.set(register, isa.ONES // ((1 << shift) + 1))
     for register, offset in ((place, 0), (end, HALF)):
@@ -102,12 +114,11 @@ def _convert(code: M0KeccakListing, inward: bool) -> None:
                 _exchange(code, SHIFTS)
             code.emit(isa.MOV, spare, place)
             for half, word in enumerate(words):
-                code.emit(isa.STR if inward else isa.LDR, word, spare, HALF * half + 4 * x)
+                code.emit(isa.STR if inward else isa.LDR, word, spare, STARTS[half] + 4 * x)
             if not inward:
                 _exchange(code, SHIFTS[::-1])
                 code.emit(isa.stm(2), POINTER, *words)
-        code.set(spare, HALF_ROW)
-        code.emit(isa.ADD, place, spare)
+        code.emit(isa.ADD, place, stride)
         code.emit(isa.CMP_ANY, place, end)
 
 
@@ -127,16 +138,13 @@ def _exchange(code: M0KeccakListing, shifts: Sequence[int]) -> None:
 
 
 def _sum_columns(code: M0KeccakListing) -> None:
-    """Starts with the last half row in CHI_OUTPUTS, and POINTER just past it. Leaves the even
-    sums in CHI_OUTPUTS, and the odd ones in HIGH."""
+    """Starts with row 0's odd bits in CHI_OUTPUTS, and POINTER just past them. Leaves the
+    even sums in CHI_OUTPUTS, and the odd ones in HIGH."""
     code.note = "sum the columns"
     for half in (ODD, EVEN):
-        if half == ODD:
-            code.emit(isa.SUBS_IMM8, POINTER, HALF)
-        else:
+        if half == EVEN:
             for high, low in zip(HIGH, CHI_OUTPUTS):
                 code.emit(isa.MOV, high, low)
-            code.emit(isa.SUBS_IMM8, POINTER, STATE - HALF_ROW)
             code.emit(isa.ldm(5), POINTER, *CHI_OUTPUTS)
         for word in range(0, 20, 2):
             code.emit(isa.ldm(2), POINTER, R[5], R[6])
@@ -145,46 +153,58 @@ def _sum_columns(code: M0KeccakListing) -> None:
 
 
 def _effects(code: M0KeccakListing) -> None:
-    """Column x's odd sum goes into the odd effect on x + 1, which takes its register, and,
-    rotated, into the even effect on x - 1."""
+    """Column x's odd sum goes into the odd effect on x + 1 and, rotated, into the even effect on
+    x - 1. In this order, each odd effect but the first is the last use of an even sum."""
     code.note = "theta's effects"
-    odd, even, amount = R[5:8]
+    word, amount = IN_LOW[1], R[5]
     code.set(amount, 31)
-    for x, high in enumerate(HIGH):
-        code.emit(isa.MOV, odd, high)
-        code.emit(isa.MOV, even, high)
-        code.emit(isa.EORS, odd, CHI_OUTPUTS[(x + 2) % 5])
-        code.emit(isa.MOV, high, odd)
-        code.emit(isa.RORS, even, amount)
-        code.emit(isa.EORS, even, CHI_OUTPUTS[x - 2])
-        if isinstance(place := EFFECTS[EVEN][x - 1], int):
-            code.emit(isa.STR_SP, even, place)
-        else:
-            code.emit(isa.MOV, place, even)
+    code.emit(isa.MOV, IN_LOW[4], CHI_OUTPUTS[0])
+    for x in (3, 4, 0, 1, 2):
+        odd = IN_LOW[4] if x == 3 else CHI_OUTPUTS[(x + 2) % 5]
+        code.emit(isa.MOV, word, HIGH[x])
+        code.emit(isa.EORS, odd, word)
+        code.emit(isa.RORS, word, amount)
+        code.emit(isa.EORS, word, CHI_OUTPUTS[x - 2])
+        for register, effect in ((odd, (ODD, (x + 1) % 5)), (word, (EVEN, (x - 1) % 5))):
+            if effect in IN_FRAME:
+                code.emit(isa.STR_SP, register, IN_FRAME[effect])
+            elif effect in IN_HIGH:
+                code.emit(isa.MOV, IN_HIGH[effect], register)
 
 
 def _rows(code: M0KeccakListing, source: int, target: int, turn: int) -> None:
-    effect, amount = CHI_OUTPUTS[:2]
-    code.emit(isa.ADDRESS_SP, POINTER, target)
-    for half in (EVEN, ODD):
-        for y in range(5):
-            code.note = f"the {('even', 'odd')[half]} bits of row {y}"
-            rotations: dict[int, list[Physical]] = {}
-            for word, lane in zip(CHI_INPUTS, keccak.SOURCE[5 * y :]):
-                distance, part = divmod(half - keccak.ROTATION[lane], 2)
-                code.emit(isa.LDR_SP, word, source + HALF * part + 4 * lane)
-                place = EFFECTS[part][lane % 5]
-                code.emit(isa.LDR_SP if isinstance(place, int) else isa.MOV, effect, place)
-                code.emit(isa.EORS, word, effect)
-                rotations.setdefault(distance % 32, []).append(word)
-            rotations.pop(0, None)
-            for distance, words in rotations.items():
-                code.set(amount, distance)
-                for word in words:
-                    code.emit(isa.RORS, word, amount)
-            code.chi()
-            if y == 0:
-                code.emit(isa.LDR_SP, R[5], NEXT_CONSTANT)
-                code.emit(isa.LDR, R[5], R[5], LANE * turn + 4 * half)
-                code.emit(isa.EORS, CHI_OUTPUTS[0], R[5])
-            code.emit(isa.stm(5), POINTER, *CHI_OUTPUTS)
+    """Leaves the address of the turn's constants in r5."""
+    held = {4: ODD, 1: EVEN}
+    for half, y in HALF_ROWS:
+        code.note = f"the {('even', 'odd')[half]} bits of row {y}"
+        _gather(code, source, half + SKEWS[turn] - SKEWS[turn - 1], y, held)
+        code.chi()
+        spare = POINTER if (half, y) == HALF_ROWS[-1] else R[5]
+        if y == 0:
+            code.emit(isa.LDR_SP, R[5], NEXT_CONSTANT)
+            code.emit(isa.LDR, spare, R[5], LANE * turn + 4 * half)
+            code.emit(isa.EORS, CHI_OUTPUTS[0], spare)
+        code.emit(isa.ADDRESS_SP, spare, target + STARTS[half] + HALF_ROW * y)
+        code.emit(isa.stm(5), spare, *CHI_OUTPUTS)
+
+
+def _gather(code: M0KeccakListing, source: int, bit: int, y: int, held: dict[int, int]) -> None:
+    """Puts a half row in CHI_INPUTS, after theta, rho and pi: every second bit from `bit` on.
+    `held` has the half of each effect that is in a low register."""
+    spare = CHI_OUTPUTS[0]
+    rotations: dict[int, list[Physical]] = {}
+    for word, lane in zip(CHI_INPUTS, keccak.SOURCE[5 * y :]):
+        (distance, part), x = divmod(bit - keccak.ROTATION[lane], 2), lane % 5
+        code.emit(isa.LDR_SP, word, source + STARTS[part] + 4 * lane)
+        if x not in IN_LOW:
+            code.emit(isa.MOV, spare, IN_HIGH[part, x])
+        elif held[x] != part:
+            code.emit(isa.LDR_SP, IN_LOW[x], IN_FRAME[part, x])
+            held[x] = part
+        code.emit(isa.EORS, word, IN_LOW.get(x, spare))
+        rotations.setdefault(distance % 32, []).append(word)
+    rotations.pop(0, None)
+    for distance, words in rotations.items():
+        code.set(spare, distance)
+        for word in words:
+            code.emit(isa.RORS, word, spare)
