@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "driver.h"
+#include "shortcut.h"
 
 #define NONE UINT32_MAX
 #define ERASED 0xFFFF
@@ -129,12 +130,16 @@ enum status sim_run(struct sim *sim, struct run *run)
     avr_cycle_count_t start = avr->cycle;
     int sp_is_torn = 0; /* between the two writes of its update, SP means nothing */
     int was_enabled = 0; /* interrupts wait one more instruction after they are enabled */
+    uint64_t unsampled = run->samples && run->first < run->limit ? run->first : run->limit;
     avr->state = cpu_Running;
     avr->run_cycle_count = 1; /* one instruction at a time */
     for (;; run->steps++) {
         uint32_t sp = word_at(avr->data + R_SPL);
         if (!sp_is_torn && sp < run->lowest_sp)
             run->lowest_sp = sp;
+        int is_calm = !sp_is_torn && !avr->cycle_timers.timer && !avr->interrupt_state;
+        if (is_calm && !run->is_plain && sp <= avr->ramend && sp + 1 >= run->floor)
+            sp = take_shortcut(avr, run, unsampled, sp);
         run->cycles = avr->cycle - start;
         record_instruction(run, avr->pc);
         if (is_sampling(run))

@@ -1,7 +1,7 @@
 /* RV32IMC's prices, simplified from Hazard3's: a cycle for each instruction, and one more for a
  * jump, a taken branch, or the use of a load's result by the very next instruction. */
 #define ERASED 0xFF
-#define IGNORES_ALIGNMENT
+#define IGNORES_ALIGNMENT /* Hazard3 and many other small cores trap a misaligned access */
 #include "unicorn_driver.h"
 
 enum { SP = 2 };
@@ -99,26 +99,28 @@ static struct decoded decode(uint32_t opcode)
 
 static int is_push(uint32_t opcode) { return (void)opcode, 0; }
 
-static int is_access(uint32_t opcode)
-{
-    enum kind kind = decode(opcode).kind;
-    return kind == LOAD || kind == STORE;
-}
-
 static int may_move_sp(uint32_t opcode) { return decode(opcode).result == SP; }
 
-/* Hazard3 and many other small cores trap these. A short form's offset is a whole word. */
-static int is_misaligned(struct sim *sim, uint32_t opcode)
+static struct access access_of(uint32_t opcode, uint32_t pc)
 {
-    struct decoded access = decode(opcode);
-    uint32_t size = 4, offset = 0;
-    if (access.kind != LOAD && access.kind != STORE)
-        return 0;
+    struct decoded found = decode(opcode);
+    uint32_t size = is_long(opcode) ? 1u << (opcode >> 12 & 3) : 4, offset;
+    (void)pc;
+    if ((opcode & 0x7F) == 0x2F) /* an atomic one */
+        return from_base(1, size, opcode >> 15 & 31, 0);
+    if (found.kind != LOAD && found.kind != STORE)
+        return (struct access){0};
     if (is_long(opcode)) {
-        size = 1u << (opcode >> 12 & 3);
-        offset = opcode >> (access.kind == LOAD ? 20 : 7);
+        offset = found.kind == LOAD ? opcode >> 20 : (opcode >> 20 & 0xFE0) | (opcode >> 7 & 31);
+        offset = (offset ^ 0x800) - 0x800;
+    } else if ((opcode & 3) == 0) { /* c.lw, c.sw */
+        offset = (opcode >> 7 & 0x38) | (opcode >> 4 & 4) | (opcode << 1 & 0x40);
+    } else if (found.kind == LOAD) { /* c.lwsp */
+        offset = (opcode >> 7 & 0x20) | (opcode >> 2 & 0x1C) | (opcode << 4 & 0xC0);
+    } else { /* c.swsp */
+        offset = (opcode >> 7 & 0x3C) | (opcode >> 1 & 0xC0);
     }
-    return (sim_get(sim, (int)access.first) + offset) % size != 0;
+    return from_base(1, size, found.first, offset);
 }
 
 static struct price price_of(uint32_t opcode, uint32_t advance, uint32_t before)

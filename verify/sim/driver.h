@@ -1,4 +1,5 @@
 /* What Python asks of a simulator. Every driver implements it; driver.py mirrors it. */
+#pragma once
 #include <stdint.h>
 #include <string.h>
 
@@ -25,6 +26,7 @@ struct run {
     struct sample *samples; /* null, or zeroed room for the instructions from `first` to `limit` */
     uint64_t first;
     uint64_t watched; /* a mask of the registers that the samples cover */
+    uint64_t is_plain; /* the simulator must run every instruction itself */
     /* Found. */
     uint64_t steps, cycles, jumps, multiplies;
     uint64_t lowest_sp;
@@ -44,10 +46,15 @@ uint32_t sim_get(struct sim *sim, int number);
 void sim_set(struct sim *sim, int number, uint32_t value);
 enum status sim_run(struct sim *sim, struct run *run);
 
+static inline uint64_t with_address(uint64_t digest, uint64_t address)
+{
+    digest = (digest ^ address) * 0x9E3779B97F4A7C15u + 1;
+    return digest ^ digest >> 29;
+}
+
 static inline void record_address(struct run *run, uint64_t address)
 {
-    run->digest = (run->digest ^ address) * 0x9E3779B97F4A7C15u + 1;
-    run->digest ^= run->digest >> 29;
+    run->digest = with_address(run->digest, address);
 }
 
 /* For the instruction with this number. */

@@ -34,7 +34,7 @@ class Tally(ctypes.Structure):
         *(
             (name, c_uint64)
             for name in (
-                *("first", "watched"),
+                *("first", "watched", "is_plain"),
                 *("steps", "cycles", "jumps", "multiplies", "lowest_sp", "below_stack", "digest"),
                 *("last_visit", "longest_gap", "last_pc"),
             )

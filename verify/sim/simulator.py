@@ -44,6 +44,13 @@ class Simulator(ABC):
         self.scratch = used + -used % GAP  # free RAM starts here
         self._return_address = flash_size - 8
         self.step_limit = STEP_LIMIT  # instructions, after which a call has failed to return
+        self.is_plain = False  # whether to do without a driver's shortcuts, to test them
+        abi = self.abi
+        self._preserved = sorted({*abi.callee_saved, *abi.constants, *abi.reserved})
+        self._canaries = {
+            number: (0x9E3779B1 * (number + 1)) % 2**abi.word_bits
+            for number in (*abi.general, *abi.reserved)
+        }
 
     @abstractmethod
     def _enter(self, return_address: int) -> None:
@@ -111,7 +118,7 @@ class Simulator(ABC):
 
     def step(self) -> int:
         """Runs the one instruction at `pc`, and gives its cycles."""
-        run = Tally(stop=NOWHERE, limit=1, mark=NOWHERE)
+        run = Tally(stop=NOWHERE, limit=1, mark=NOWHERE, is_plain=True)
         self._execute("a single step", run, Status.OUT_OF_STEPS)
         return int(run.cycles)
 
@@ -191,15 +198,13 @@ class Simulator(ABC):
         return top
 
     def _preserved_state(self) -> dict[str, int]:
-        abi = self.abi
-        numbers = sorted({*abi.callee_saved, *abi.constants, *abi.reserved})
-        return {abi.names[number]: self.register(number) for number in numbers}
+        get, names = self._driver.sim_get, self.abi.names
+        return {names[number]: get(self._handle, number) for number in self._preserved}
 
     def _set_registers(self, given: Mapping[int, int]) -> None:
         """Sets the given registers. The others get canaries, which are the same in every call."""
-        for number in (*self.abi.general, *self.abi.reserved):
-            canary = (0x9E3779B1 * (number + 1)) % 2**self.abi.word_bits
-            self.set_register(number, given.get(number, canary))
+        for number, canary in self._canaries.items():
+            self._driver.sim_set(self._handle, number, given.get(number, canary))
 
     def _jump(self, symbol: str, top: int) -> None:
         self.sp = top - self.abi.empty_stack
@@ -227,6 +232,7 @@ class Simulator(ABC):
         )
 
     def _execute(self, what: str, run: Tally, *expected: Status) -> None:
+        run.is_plain |= self.is_plain
         status = Status(self._driver.sim_run(self._handle, run))
         if status not in expected:
             raise SimulationError(f"{what} {FAULTS[status]}, at {self.image.locate(run.last_pc)}")

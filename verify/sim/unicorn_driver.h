@@ -1,6 +1,9 @@
 /* Runs Unicorn. A core's C file includes this, and defines the functions declared below. It
  * decodes its prices from the bytes, apart from the generator's own table. An `opcode` is the
- * four bytes at the instruction's address, little-endian, so a short one has others above it. */
+ * four bytes at the instruction's address, little-endian, so a short one has others above it.
+ *
+ * A hook on memory would take every access off Unicorn's quick path. So the one hook, before each
+ * instruction, works out its data addresses from the registers. */
 #include <stdlib.h>
 #include <string.h>
 #include <unicorn/unicorn.h>
@@ -13,13 +16,18 @@
 #ifndef ERASED
 #define ERASED 0xDE /* a byte that makes undefined instructions */
 #endif
-#ifndef ON_ACCESS
-#define ON_ACCESS(engine) (void)(engine) /* what else a core must do at a load or a store */
-#endif
 #define NEVER 0xFFFFFFF0u
+#define NO_REGISTER 0xFF
+#define MOST_BYTES 1024 /* that one instruction reaches */
 
 struct price {
     uint32_t cycles, jumps, multiplies;
+};
+
+/* `count` loads or stores of `size` bytes in a row, from base + (index << shift) + offset. */
+struct access {
+    uint8_t count, size, base, index, shift;
+    uint32_t offset;
 };
 
 static uc_err open_engine(uc_engine **engine);
@@ -29,12 +37,20 @@ static uint32_t code_address(uint32_t address); /* as PC is written */
 static struct price price_of(uint32_t opcode, uint32_t advance, uint32_t before);
 static int may_move_sp(uint32_t opcode);
 static int is_push(uint32_t opcode); /* stores below SP, and moves SP there in the same step */
-static int is_access(uint32_t opcode); /* an exception that it raises means a misaligned address */
-#ifdef IGNORES_ALIGNMENT /* Unicorn lets pass what the core would trap */
-static int is_misaligned(struct sim *sim, uint32_t opcode);
-#else
-#define is_misaligned(sim, opcode) 0
-#endif
+static struct access access_of(uint32_t opcode, uint32_t pc);
+
+static struct access from_base(uint32_t count, uint32_t size, uint32_t base, uint32_t offset)
+{
+    return (struct access){(uint8_t)count, (uint8_t)size, (uint8_t)base, NO_REGISTER, 0, offset};
+}
+
+/* What was decoded at one address. */
+struct instruction {
+    uint32_t opcode, advance, before; /* the last two are those for which `price` holds */
+    struct price price;
+    struct access access;
+    uint8_t is_decoded, is_priced, may_move_sp;
+};
 
 struct sim {
     uc_engine *engine;
@@ -42,8 +58,11 @@ struct sim {
     struct run *run;
     enum status status;
     int stopped;
-    uint32_t opcode, sp; /* of the instruction under way, and before it */
-    uint32_t before;     /* the opcode before that */
+    struct instruction *now; /* the one under way */
+    uint32_t sp, before;     /* SP before it, and the opcode before it */
+    uint32_t sampled_at, sampled_bytes; /* the RAM that it reaches, if the run is sampling */
+    uint8_t held[MOST_BYTES];           /* what that held */
+    struct instruction instructions[FLASH_SIZE / 2];
 };
 
 uint32_t sim_get(struct sim *sim, int number)
@@ -60,18 +79,43 @@ void sim_set(struct sim *sim, int number, uint32_t value)
     uc_reg_write(sim->engine, unicorn_register(number), &value);
 }
 
+static uint64_t number_at(const uint8_t *bytes, uint32_t size)
+{
+    uint64_t number = 0;
+    while (size--)
+        number = number << 8 | bytes[size];
+    return number;
+}
+
+static void sample_memory(struct sim *sim)
+{
+    uint32_t size = sim->now->access.size;
+    const uint8_t *bytes = sim->ram + sim->sampled_at;
+    for (uint32_t at = 0; at < sim->sampled_bytes; at += size)
+        record_change(sim->run, sim->run->steps - 1, number_at(sim->held + at, size),
+                      number_at(bytes + at, size));
+    sim->sampled_bytes = 0;
+}
+
 /* Accounts for the instruction under way, now that `next` is known to follow it. */
-static void retire(struct sim *sim, uint64_t next)
+static inline void retire(struct sim *sim, uint64_t next)
 {
     struct run *run = sim->run;
-    struct price price = price_of(sim->opcode, (uint32_t)(next - run->last_pc), sim->before);
-    run->cycles += price.cycles;
-    run->jumps += price.jumps;
-    run->multiplies += price.multiplies;
-    if (may_move_sp(sim->opcode))
+    struct instruction *now = sim->now;
+    uint32_t advance = (uint32_t)(next - run->last_pc);
+    if (!now->is_priced || now->advance != advance || now->before != sim->before) {
+        now->price = price_of(now->opcode, advance, sim->before);
+        now->advance = advance, now->before = sim->before, now->is_priced = 1;
+    }
+    run->cycles += now->price.cycles;
+    run->jumps += now->price.jumps;
+    run->multiplies += now->price.multiplies;
+    if (now->may_move_sp)
         sim->sp = sim_get(sim, REGISTER_SP);
     if (sim->sp < run->lowest_sp)
         run->lowest_sp = sim->sp;
+    if (sim->sampled_bytes)
+        sample_memory(sim);
 }
 
 static void stop(struct sim *sim, enum status status)
@@ -96,6 +140,47 @@ static void sample_registers(struct sim *sim)
     record_registers(sim->run, now);
 }
 
+static struct instruction *instruction_at(struct sim *sim, uint32_t pc)
+{
+    const uint8_t *at = sim->flash + pc;
+    uint32_t opcode = at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
+    struct instruction *found = &sim->instructions[pc / 2];
+    if (!found->is_decoded || found->opcode != opcode) {
+        *found = (struct instruction){.opcode = opcode, .access = access_of(opcode, pc)};
+        found->is_decoded = 1, found->may_move_sp = may_move_sp(opcode) != 0;
+        if (found->access.base != NO_REGISTER &&
+            unicorn_register(found->access.base) == unicorn_register(REGISTER_SP))
+            found->access.base = REGISTER_SP;
+    }
+    return found;
+}
+
+static inline uint32_t value_of(struct sim *sim, int number)
+{
+    return number == REGISTER_SP ? sim->sp : number == NO_REGISTER ? 0 : sim_get(sim, number);
+}
+
+static void record_access(struct sim *sim, const struct access *access)
+{
+    struct run *run = sim->run;
+    uint32_t address = value_of(sim, access->base) + access->offset;
+    address += value_of(sim, access->index) << access->shift;
+#ifdef IGNORES_ALIGNMENT /* Unicorn lets pass what the core would trap */
+    if (address & (access->size - 1u))
+        stop(sim, MISALIGNED);
+#endif
+    uint32_t at = address - RAM_START, length = access->count * access->size;
+    if (run->samples && run->steps > run->first && at <= RAM_SIZE - length) {
+        memcpy(sim->held, sim->ram + at, length);
+        sim->sampled_at = at, sim->sampled_bytes = length;
+    }
+    for (int left = access->count; left--; address += access->size) {
+        record_address(run, address);
+        if (address < sim->sp && address >= run->floor && address >= RAM_START)
+            run->below_stack += !is_push(sim->now->opcode);
+    }
+}
+
 static void on_instruction(uc_engine *engine, uint64_t pc, uint32_t size, void *context)
 {
     struct sim *sim = context;
@@ -113,57 +198,13 @@ static void on_instruction(uc_engine *engine, uint64_t pc, uint32_t size, void *
     } else if (run->steps == run->limit) {
         stop(sim, OUT_OF_STEPS);
     } else {
-        const uint8_t *at = sim->flash + pc;
-        sim->before = run->steps ? sim->opcode : 0;
-        sim->opcode = at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
+        sim->before = run->steps ? sim->now->opcode : 0;
+        sim->now = instruction_at(sim, (uint32_t)pc);
         run->last_pc = pc;
         run->steps++;
-        if (is_misaligned(sim, sim->opcode))
-            stop(sim, MISALIGNED);
+        if (sim->now->access.count)
+            record_access(sim, &sim->now->access);
     }
-}
-
-static void on_flash_read(uc_engine *engine, uc_mem_type type, uint64_t address, int size,
-                          int64_t value, void *context)
-{
-    (void)type, (void)size, (void)value;
-    ON_ACCESS(engine);
-    record_address(((struct sim *)context)->run, address);
-}
-
-/* RAM is mapped as a device: that is much quicker than hooking Unicorn's own. */
-static uint8_t *touch_ram(struct sim *sim, uint64_t offset)
-{
-    struct run *run = sim->run;
-    uint64_t address = RAM_START + offset;
-    ON_ACCESS(sim->engine);
-    record_address(run, address);
-    run->below_stack += address >= run->floor && address < sim->sp && !is_push(sim->opcode);
-    return sim->ram + offset;
-}
-
-static uint64_t read_ram(uc_engine *engine, uint64_t offset, unsigned size, void *context)
-{
-    const uint8_t *bytes = touch_ram(context, offset);
-    uint64_t value = 0;
-    (void)engine;
-    while (size--)
-        value = value << 8 | bytes[size];
-    return value;
-}
-
-static void write_ram(uc_engine *engine, uint64_t offset, unsigned size, uint64_t value,
-                      void *context)
-{
-    uint8_t *bytes = touch_ram(context, offset);
-    struct run *run = ((struct sim *)context)->run;
-    uint64_t old = 0, new = 0;
-    (void)engine;
-    for (; size--; value >>= 8) {
-        old = old << 8 | *bytes;
-        new = new << 8 | (*bytes++ = (uint8_t)value);
-    }
-    record_change(run, run->steps - 1, old, new);
 }
 
 struct sim *sim_open(const char *part)
@@ -183,9 +224,8 @@ struct sim *sim_open(const char *part)
     memset(sim->flash, ERASED, FLASH_SIZE + RAM_SIZE);
     uc_ctl_set_tcg_buffer_size(sim->engine, 64u << 20);
     uc_mem_map_ptr(sim->engine, 0, FLASH_SIZE, UC_PROT_READ | UC_PROT_EXEC, sim->flash);
-    uc_mmio_map(sim->engine, RAM_START, RAM_SIZE, read_ram, sim, write_ram, sim);
+    uc_mem_map_ptr(sim->engine, RAM_START, RAM_SIZE, UC_PROT_READ | UC_PROT_WRITE, sim->ram);
     uc_hook_add(sim->engine, &hook, UC_HOOK_CODE, (void *)on_instruction, sim, 1, 0);
-    uc_hook_add(sim->engine, &hook, UC_HOOK_MEM_READ, (void *)on_flash_read, sim, 0, FLASH_SIZE);
     return sim;
 }
 
@@ -207,17 +247,17 @@ uint8_t *sim_ram(struct sim *sim, uint32_t address) { return sim->ram + (address
 enum status sim_run(struct sim *sim, struct run *run)
 {
     sim->run = run;
-    sim->stopped = 0;
+    sim->stopped = 0, sim->sampled_bytes = 0;
     sim->sp = sim_get(sim, REGISTER_SP);
     uc_err error = uc_emu_start(sim->engine, code_address(sim_get(sim, REGISTER_PC)), NEVER, 0, 0);
     if (sim->stopped)
         return sim->status;
     int fetch_failed = error == UC_ERR_FETCH_UNMAPPED || error == UC_ERR_FETCH_PROT;
-    if (fetch_failed && run->steps == run->limit) { /* a single step may jump anywhere */
+    if (fetch_failed && run->steps && run->steps == run->limit) { /* a single step may jump anywhere */
         retire(sim, sim_get(sim, REGISTER_PC));
         return OUT_OF_STEPS;
     }
-    if (error == UC_ERR_EXCEPTION && is_access(sim->opcode))
+    if (error == UC_ERR_EXCEPTION && run->steps && sim->now->access.count)
         return MISALIGNED;
     return error == UC_ERR_INSN_INVALID || error == UC_ERR_EXCEPTION ? BAD_INSTRUCTION
                                                                      : BAD_ADDRESS;

@@ -9,7 +9,7 @@ static int is_multiple(uint32_t opcode) { return (opcode & 0xF000) == 0xC000; } 
 
 static int is_single_access(uint16_t opcode) { return opcode >= 0x4800 && opcode < 0xA000; }
 
-static int is_access(uint32_t opcode) { return is_single_access(opcode) || is_multiple(opcode); }
+static struct access access_of(uint32_t opcode, uint32_t pc) { return short_access(opcode, pc); }
 
 static int may_move_sp(uint32_t opcode)
 {

@@ -1,24 +1,5 @@
 /* The Cortex-M4's prices, with zero wait states. An instruction that `it` skips reaches no hook,
  * so its cycle goes to the instruction before it. */
-#include <unicorn/unicorn.h>
-
-#define IT_STATE 0x0600FC00u
-
-static __thread int left_in_block; /* at most so many instructions of an `it` block */
-
-/* To report an access inside a block, Unicorn writes the block's state out, and never takes it
- * back: later instructions would be conditional too. */
-static void forget_block(uc_engine *engine)
-{
-    uint32_t status = 0;
-    if (!left_in_block)
-        return;
-    uc_reg_read(engine, UC_ARM_REG_CPSR, &status);
-    status &= ~IT_STATE;
-    uc_reg_write(engine, UC_ARM_REG_CPSR, &status);
-}
-
-#define ON_ACCESS forget_block
 #include "thumb_driver.h"
 
 static uc_err open_engine(uc_engine **engine) { return open_thumb(engine, UC_CPU_ARM_CORTEX_M4); }
@@ -57,9 +38,50 @@ static int is_push(uint32_t opcode)
            || (opcode & 0xF00FFFF) == 0xD00F84D; /* str [sp, #-n]! */
 }
 
-static int is_access(uint32_t opcode)
+/* The second half has the offset, or the register that holds it. */
+static struct access single_access(uint32_t first, uint32_t second, uint32_t pc)
 {
-    return is_single_access(opcode) || is_pair(opcode) || listed(opcode);
+    uint32_t size = 1u << (first >> 5 & 3), base = first & 15;
+    uint32_t twelve = second & 0xFFF, eight = second & 0xFF;
+    if (size < 4 && first & 0x10 && second >> 12 == 15) /* pld, pli */
+        return (struct access){0};
+    if (base == 15)
+        return from_base(1, size, NO_REGISTER, literal_base(pc) + (first & 0x80 ? twelve : -twelve));
+    if (first & 0x80)
+        return from_base(1, size, base, twelve);
+    if (second & 0x800)
+        return from_base(1, size, base, !(second & 0x400) ? 0 : second & 0x200 ? eight : -eight);
+    return indexed(size, base, second & 15, second >> 4 & 3);
+}
+
+static struct access access_of(uint32_t opcode, uint32_t pc)
+{
+    uint32_t first = opcode & 0xFFFF, second = opcode >> 16, base = first & 15, start = 0;
+    uint32_t count = (uint32_t)__builtin_popcount(second), words = second & 0xFF;
+    uint32_t offset = !(first & 0x100) ? 0 : first & 0x80 ? 4 * words : -4 * words;
+    if (!is_wide(opcode))
+        return short_access(opcode, pc);
+    if (is_single_access(opcode))
+        return single_access(first, second, pc);
+    if (base == 15)
+        base = NO_REGISTER, start = literal_base(pc);
+    if ((first & 0xFE40) == 0xE800) /* ldm, stm */
+        return from_base(count, 4, base, first & 0x100 ? -4 * count : 0);
+    if (is_pair(opcode))
+        return from_base(2, 4, base, start + offset);
+    if ((first & 0xFFE0) == 0xE840) /* ldrex, strex */
+        return from_base(1, 4, base, 4 * words);
+    if ((first & 0xFFE0) == 0xE8C0) { /* their narrow forms, and tbb and tbh */
+        uint32_t is_half = second >> 4 & 1;
+        struct access table = indexed(1 + is_half, base, second & 15, is_half);
+        table.offset = base == NO_REGISTER ? pc + 4 : 0;
+        return second & 0x40 ? from_base(1, 1 + is_half, base, 0) : table;
+    }
+    if ((first & 0xFE00) == 0xEC00 && first & 0x180) { /* vldr and vstr; vldm and vstm */
+        count = (first & 0x120) == 0x100 ? 1 + (second >> 8 & 1) : words;
+        return from_base(count, 4, base, start + offset);
+    }
+    return (struct access){0};
 }
 
 static int may_move_sp(uint32_t opcode)
@@ -99,7 +121,6 @@ static struct price price_of(uint32_t opcode, uint32_t advance, uint32_t before)
     uint32_t jumped = always_jumps(opcode) || (may_branch(opcode) && advance != size);
     uint32_t cycles = 1 + (uint32_t)__builtin_popcount(listed(opcode)) + 2 * is_pair(opcode);
     cycles += is_single_load(opcode) && !is_single_load(before);
-    left_in_block = (opcode & 0xFF00) == 0xBF00 ? 4 : left_in_block - (left_in_block > 0);
     /* Skipped instructions, as if all were short: never too few. */
     cycles += jumped ? 2 : (advance - size) / 2;
     return (struct price){cycles, jumped, multiplies(opcode)};
