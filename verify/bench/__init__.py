@@ -14,6 +14,7 @@ from kummergen.verify.bench.formulas import entry_invocations
 from kummergen.verify.bench.meter import Cost, Meter, meter_for
 from kummergen.verify.sim import Native, link, load
 from kummergen.verify.sim.hooks import idle_hook
+from kummergen.verify.sim.objects import compiled
 
 __all__ = ["Cost", "Figures", "as_json", "measure"]
 
@@ -47,7 +48,8 @@ def measure(build: Compiled) -> Figures:
         return [f"{build.prefix}_{name}" for name in names]
 
     names = [each.name for each in scheme.functions or scheme.entries]
-    image = link(target, files, keep=symbols(names))
+    objects = compiled(target, files)
+    image = link(target, objects, keep=symbols(names))
     is_adapted = any(function.adapter for function in scheme.functions)
     meter = meter_for(build, files) if is_adapted else Meter(load(image), build.prefix)
     model = scheme.model if scheme.functions else None
@@ -61,7 +63,7 @@ def measure(build: Compiled) -> Figures:
         flash=image.flash,
         static_ram=image.static_ram,
         flash_only={
-            feature: link(target, files, keep=symbols(own)).flash
+            feature: link(target, objects, keep=symbols(own)).flash
             for feature in scheme.chosen
             if (own := scheme.functions_of(feature))
         },

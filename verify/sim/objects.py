@@ -10,6 +10,8 @@ from pathlib import Path
 from kummergen.verify.sim.toolchain import C_FLAGS, compiler, toolchain_of
 from kummergen.verify.sim.tools import run_tool
 
+SOURCES = ".c", ".S"
+
 
 @lru_cache(maxsize=128)
 def _object(target: str, name: str, text: str, headers: tuple[tuple[str, str], ...]) -> bytes:
@@ -25,9 +27,9 @@ def _object(target: str, name: str, text: str, headers: tuple[tuple[str, str], .
 
 def compiled(target: str, files: Mapping[str, str]) -> dict[str, bytes]:
     """The object file of each .c and .S, for the target's default part, as `link` takes them."""
-    headers = tuple(item for item in files.items() if item[0].endswith(".h"))
+    headers = tuple(item for item in files.items() if not item[0].endswith(SOURCES))
     return {
         f"{name}.o": _object(target, name, text, headers if "include" in text else ())
         for name, text in files.items()
-        if name.endswith((".c", ".S"))
+        if name.endswith(SOURCES)
     }
