@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 import json
 import os
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from kummergen.driver.pipeline import build
 from kummergen.driver.request import Request
 from kummergen.export import flat_files
 from kummergen.targets import ASSEMBLY_TARGETS
-from kummergen.verify.sim import link, load
+from kummergen.verify.sim import link, load, read_image
 
 SHARED_FOLDER = "KUMMERGEN_TEST_BUILDS"
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -35,32 +35,48 @@ each_target = pytest.mark.parametrize("target", TARGETS)
 each_profile = pytest.mark.parametrize("profile", PROFILES)
 
 
-@cache
-def build_once(request):
+def _unchecked(request):
     """Without the symbolic checks, which have tests of their own."""
     return build(request, check=False)
+
+
+_usual_build, _recent_build = cache(_unchecked), lru_cache(maxsize=32)(_unchecked)
+
+
+def build_once(request):
+    """Only builds without options are kept for the whole run: all would not fit in memory."""
+    is_usual = request == Request(request.target, str(request.profile), scheme=request.scheme)
+    return (_usual_build if is_usual else _recent_build)(request)
 
 
 def built(target, profile="small", **options):
     return build_once(Request(target, profile, **options))
 
 
-def files_of(target, profile="small", **options):
-    """A build's flat files. Of all the workers of a run, only the first to ask builds them."""
-    request = Request(target, profile, **options)
-    name = hashlib.sha256(repr(request).encode()).hexdigest()
-    with (Path(os.environ[SHARED_FOLDER]) / name).open("a+", encoding="utf-8") as file:
+def made_once(key, make):
+    """The bytes that `make` gives. Of all the workers of a run, only the first to ask calls it."""
+    name = hashlib.sha256(repr(key).encode()).hexdigest()
+    with (Path(os.environ[SHARED_FOLDER]) / name).open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)
-        if not (text := file.read()):
-            file.write(text := json.dumps(flat_files(build_once(request))))
+        if not (content := file.read()):
+            file.write(content := make())
+    return content
+
+
+def files_of(target, profile="small", **options):
+    """A build's flat files."""
+    request = Request(target, profile, **options)
+    text = made_once(request, lambda: json.dumps(flat_files(build_once(request))).encode())
     return json.loads(text)
 
 
-@cache
+@lru_cache(maxsize=32)
 def machine_for(target, profile="small", *flags, part=None, **options):
     """The whole library, linked with these compiler flags and ready to be called."""
-    return load(link(target, files_of(target, profile, **options), flags=flags, part=part))
+    files = files_of(target, profile, **options)
+    elf = made_once((files, flags, part), lambda: link(target, files, flags=flags, part=part).elf)
+    return load(read_image(target, part, elf))
 
 
 def relaxation(build):

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import cycle, islice
 
 import pytest
-from builds import built, each_core
+from builds import CORES, built, each_core
 
 from kummergen.base.documents import Source
 from kummergen.base.errors import CheckError
@@ -40,11 +40,12 @@ def prove_all(build, wanted=""):
         prove_kernel(kernel, program.field, image, "kummer")
 
 
-@pytest.mark.sampled
 @pytest.mark.slow
-@each_core
-@pytest.mark.parametrize("curve", [name for name in curve_names() if "gaudry" not in name])
+@pytest.mark.parametrize(
+    ("curve", "target"), [*zip((n for n in curve_names() if "gaudry" not in n), cycle(CORES))]
+)
 def test_the_field_kernels_of_named_curves_are_proved(target, curve):
+    """`make prove-all` does so for the other targets."""
     prove_all(built(target, "fast", curve=curve), "fe_")
 
 

@@ -32,6 +32,7 @@ class User:
     def __init__(self, home):
         self.home = home
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")}
+        self.environment.pop("KUMMERGEN_JOBS", None)
         self.environment["PATH"] = f"{home / 'venv/bin'}{os.pathsep}{os.environ['PATH']}"
         self.run(sys.executable, "-m", "venv", "venv")
 

@@ -195,19 +195,10 @@ def test_a_lost_defence_is_noticed(defence, entry):
         list(check_blinding(entry, *rewrite_all([graph], without(defence)), blinds))
 
 
-@pytest.mark.parametrize(
-    ("target", "profile", "features"),
-    [
-        pytest.param("cortex-m0", "small", "dh", marks=pytest.mark.slow),
-        *(
-            pytest.param(target, profile, "dh,sign", marks=pytest.mark.exhaustive)
-            for target in ASSEMBLY_TARGETS
-            for profile in PROFILES
-        ),
-    ],
-)
-def test_verify_proves_them(target, profile, features):
-    options = "--target", target, "--profile", profile, "--features", f"{features},blinded"
+@pytest.mark.slow
+def test_verify_proves_them():
+    """`make prove-all` does so for the other builds."""
+    options = "--target=cortex-m0", "--profile=small", "--features=dh,blinded"
     words = " ".join(output("verify", *options).split())
     for claim in (
         "core_dh_shared_blinded: gives ±[k]peer",

@@ -7,7 +7,6 @@ from builds import built
 from commands import output
 from edits import edit_source
 from p256_builds import PINNED
-from standards import matrix
 
 from kummergen import CheckError, InputError
 from kummergen.driver.profiles import load_profile
@@ -139,10 +138,3 @@ def test_a_pin_off_the_curve_is_refused(option):
 def test_no_mutant_of_the_formulas_escapes():
     totals = output("mutants", "--in=formulas", "--scheme=p256", "--sample=6").split()[-7:]
     assert totals[:2] == ["all", "6"] and totals[-1] == "0"
-
-
-@pytest.mark.exhaustive
-@matrix()
-def test_the_machine_code_is_proved(target, profile):
-    words = "verify", "--scheme=p256", f"--target={target}", f"--profile={profile}"
-    assert "checks passed" in output(*words)

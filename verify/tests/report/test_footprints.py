@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import pytest
@@ -74,9 +75,19 @@ def test_footprints_equal_the_benchmark(scheme, target, profile):
     assert_equal_to_bench(built(target, profile, scheme=scheme))
 
 
+# Each feature alone is part of two tests, and its figures are far smaller than its build.
+footprints_once = cache(alone._built_footprints)
+
+
+@cache
+def figures_once(request):
+    return measure(build_once(request))
+
+
 def assert_bounds_hold(whole, monkeypatch, features_alone):
     monkeypatch.setattr(summaries, "features_alone", features_alone)
     monkeypatch.setattr(alone, "build", lambda request, check: build_once(request))
+    monkeypatch.setattr(alone, "_built_footprints", footprints_once)
     monkeypatch.setenv("KUMMERGEN_JOBS", "1")
     request, prints = whole.request, summary([whole])["builds"][0]["footprints"]
     assert prints["has_c_layer"] and prints["features"], STALE
@@ -87,7 +98,7 @@ def assert_bounds_hold(whole, monkeypatch, features_alone):
     for feature, selection in alone.least_selections(whole.scheme):
         key = request.pin_key if feature == "pinned-verify" else None
         peer = request.pin_peer if feature == "pinned-dh" else None
-        real = measure(build_once(replace(request, features=selection, pin_key=key, pin_peer=peer)))
+        real = figures_once(replace(request, features=selection, pin_key=key, pin_peer=peer))
         assert real.flash <= features[feature]["flash"], (feature, STALE)
         for name in functions.keys() & real.functions.keys() - adapted:
             for row in (functions[name], features[feature]):
