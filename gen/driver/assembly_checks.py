@@ -82,6 +82,8 @@ class AssemblyProofs:
 
         known = self.configurations.timings
         for routine, timing in self.timings.items():
+            if routine not in self.names:
+                continue  # the C layer keeps its paths here too
             if isinstance(timing, int):
                 known.kernels[self.names[routine]] = timing
             else:

@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from kummergen.driver.fingerprints import Fingerprints, files_fingerprint, source_fingerprint
 from kummergen.emit.compiled import Compiled
 from kummergen.machine.code import ENTRY, stack_depth, symbol
+from kummergen.machine.kernel import Kernel
 from kummergen.verify.isa import FOLDERS
 
 COMMENT = re.compile(r"[ \t]*/\*.*?\*/", re.DOTALL)
@@ -53,7 +54,7 @@ class AssemblyKeys:
         isa = f"kummergen.verify.{FOLDERS[build.target.name]}"
         checker = source_fingerprint("kummergen.verify.linked", isa)
         core = build.target.name, build.target.core is None
-        self.context = checker, files_fingerprint(*CHECKER_FILES), core, self.program.field
+        self.context = checker, files_fingerprint(*CHECKER_FILES), core
 
     def _plain(self, text: str) -> str:
         """Returns the text without comments, and with `@` in place of the prefix."""
@@ -86,9 +87,10 @@ class AssemblyKeys:
                 reached.add(each)
                 waiting += self.named[each]
         code = [(each, self.texts[each], self._stack(each)) for each in sorted(reached)]
-        hook = self.build.hook
+        hook, field = self.build.hook, self.program.field
         promise = (bool(hook.name), hook.gap) if names[0].startswith(ENTRY) else None
-        return self.hashes.of(self.context, names, code, contract, promise)
+        field = contract.seen(field) if isinstance(contract, Kernel) else field
+        return self.hashes.of(self.context, field, names, code, contract, promise)
 
     def _stack(self, name: str) -> int | None:
         return stack_depth(self.codes[name], self.program.codes) if name in self.codes else None

@@ -17,7 +17,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from kummergen.ir.graph import Graph, Origin, Value
+from kummergen.ir.graph import FE, Graph, Origin, Value
 from kummergen.machine.code import Code, Data
 from kummergen.machine.kernel import Kernel
 from kummergen.machine.routine import Routine
@@ -95,7 +95,9 @@ def _numbered(graph: Graph) -> list[object]:
     counter = count()
     inputs = defined(graph.inputs)
     nodes = [(node.op, used(node.args), defined(node.results)) for node in graph.nodes]
-    traits = graph.name, graph.prime, graph.inline, graph.meaning
+    # A hash is the same in every scheme: only the operations on elements read the prime.
+    prime = graph.prime if any(value.kind == FE for value in numbers) else None
+    traits = graph.name, prime, graph.inline, graph.meaning
     return [traits, inputs, nodes, used(graph.outputs)]
 
 

@@ -18,7 +18,7 @@ from kummergen.language import Scheme
 from kummergen.language.identities import Identity
 from kummergen.language.loader import blaming
 from kummergen.language.model import Model
-from kummergen.language.scheme import Finding, Transform
+from kummergen.language.scheme import AsWritten, Finding, Transform
 from kummergen.machine.choices import Choices
 from kummergen.passes.candidates import Candidates
 
@@ -33,7 +33,7 @@ def formula_checks(build: Build, is_shipped: bool) -> list[Check]:
     """
     scheme, hashes = build.scheme, Fingerprints()
     checker = source_fingerprint(CHECKER), module_fingerprint(__name__)
-    context = _shipped_context(build.request) if is_shipped else None
+    context = shipped_context(build.request) if is_shipped else None
     candidates = cache(
         lambda: Candidates(build.target.backends(scheme.prime, build.profile, Choices())[0])
     )
@@ -45,22 +45,28 @@ def formula_checks(build: Build, is_shipped: bool) -> list[Check]:
         key = None if subject is None else hashes.of(checker, context, name, subject)
         return Check(title(build), FORMULAS, name, partial(_rows, run), key)
 
-    # What the passes do depends on the target's kernels too, which the compiled entries show.
     profile = replace(build.profile, name="", flash=0)
+    # Targets differ in these keys. No prover reads them, and the graphs show what they change.
+    inlines = min(profile.inline_kernels, 1)
+    asked = replace(profile, inline_kernels=inlines, tuning=None, word_products=False)
+    written = asked, scheme.chosen, scheme.graphs
+    # What the passes do depends on the target's kernels too, which the compiled entries show.
     passes = source_fingerprint(PASSES), build.target.name, profile, build.programs[0].entries
-    formulas = passes, scheme.chosen, scheme.graphs
+    compiled = written, passes
     identities = [_traced(each, scheme.prime, is_shipped) for each in scheme.identities]
-    found = [check("identities", partial(_identities, scheme, transform), (formulas, identities))]
+    run = partial(_identities, scheme, transform)
+    found = [check("identities", run, (compiled if identities else written, identities))]
     for number, claims in enumerate(scheme.claims, 1):
-        run = partial(claims, scheme, transform)
-        found.append(check(f"claims {number}", run, formulas if is_shipped else None))
+        formulas = written if isinstance(claims, AsWritten) else compiled
+        prove = partial(claims, scheme, transform)
+        found.append(check(f"claims {number}", prove, formulas if is_shipped else None))
     for entry in (entry for program in build.programs for entry in program.entries):
         subject = entry if is_shipped or scheme.model is None else None
         found.append(check(entry.name, partial(_try_entry, scheme.model, entry), subject))
     return found
 
 
-def _shipped_context(request: Request) -> object:
+def shipped_context(request: Request) -> object:
     """Returns everything that a shipped scheme's claims and model depend on."""
     curve = request.curve or request.family.default_curve
     curve = request.family.curve_file(curve) if isinstance(curve, str) else curve

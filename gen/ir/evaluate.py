@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
 
-from kummergen.ir.graph import Call, Fold, Graph, Kind, Loop, Op, blocks_bytes, blocks_number
+from kummergen.ir.graph import (
+    Call,
+    Fold,
+    Graph,
+    Kind,
+    Loop,
+    Node,
+    Op,
+    Value,
+    blocks_bytes,
+    blocks_number,
+)
 from kummergen.ir.ops import Constant, Join
 
 T = TypeVar("T")
+STRUCTURAL = (Constant, Call, Loop, Fold)  # what `apply` is never given
 
 
 class Domain(ABC, Generic[T]):
@@ -58,24 +72,22 @@ class Domain(ABC, Generic[T]):
             written += new
         return (*carried, self.of_blocks(written, length)) if fold.written else carried
 
+    def results(self, node: Node, operands: Sequence[T]) -> Sequence[T]:
+        op = node.op
+        if not isinstance(op, STRUCTURAL):
+            return self.apply(op, operands, [result.kind for result in node.results])
+        if isinstance(op, Constant):
+            return [self.constant(node.results[0].kind, op.value)]
+        if isinstance(op, Call):
+            return self.call(op.graph, operands)
+        return self.loop(op, operands) if isinstance(op, Loop) else self.fold(op, operands)
+
     def run(self, graph: Graph, args: Sequence[T]) -> tuple[T, ...]:
         values = dict(zip(graph.inputs, args, strict=True))
         for node in graph.nodes:
-            operands = [values[arg] for arg in node.args]
-            results: Sequence[T]
-            match node.op:
-                case Constant(value):
-                    results = [self.constant(node.results[0].kind, value)]
-                case Call(callee):
-                    results = self.call(callee, operands)
-                case Loop():
-                    results = self.loop(node.op, operands)
-                case Fold():
-                    results = self.fold(node.op, operands)
-                case op:
-                    results = self.apply(op, operands, [r.kind for r in node.results])
+            results = self.results(node, [values[arg] for arg in node.args])
             values.update(zip(node.results, results, strict=True))
-        return tuple(values[output] for output in graph.outputs)
+        return tuple([values[output] for output in graph.outputs])
 
 
 class Integers(Domain[int]):
@@ -97,6 +109,47 @@ class Integers(Domain[int]):
         return blocks_number(b"".join(string.to_bytes(length, "little") for string in strings))
 
 
+class _Plan:
+    """A graph with its values in a list: the constants, the inputs, and then each result."""
+
+    def __init__(self, graph: Graph) -> None:
+        constants = {n.results[0]: n.op.value for n in graph.nodes if isinstance(n.op, Constant)}
+        nodes = [node for node in graph.nodes if not isinstance(node.op, Constant)]
+        values = *constants, *graph.inputs, *(value for node in nodes for value in node.results)
+        places = {value: place for place, value in enumerate(values)}
+
+        def getter(wanted: Sequence[Value]) -> Callable[[list[int]], Sequence[int]]:
+            if len(at := [places[value] for value in wanted]) > 1:
+                return itemgetter(*at)
+            return itemgetter(slice(at[0], at[0] + 1) if at else slice(0))
+
+        self.constants, self.count = list(constants.values()), len(values)
+        self.steps = [
+            (node, None if isinstance(node.op, STRUCTURAL) else node.op.apply, getter(node.args))
+            for node in nodes
+        ]
+        self.outputs = getter(graph.outputs)
+
+
+_plans: WeakKeyDictionary[Graph, _Plan] = WeakKeyDictionary()
+
+
+class _PlannedIntegers(Integers):
+    """The same results, a few times sooner: checks run each entry on many inputs."""
+
+    def run(self, graph: Graph, args: Sequence[int]) -> tuple[int, ...]:
+        plan = _plans.get(graph) or _plans.setdefault(graph, _Plan(graph))
+        if len(args) != len(graph.inputs):
+            raise ValueError(f"{graph.name} takes {len(graph.inputs)} arguments")
+        values, prime = [*plan.constants, *args], self.prime
+        for node, apply, operands in plan.steps:
+            given = operands(values)
+            values += apply(prime, given) if apply else self.results(node, given)
+        if len(values) != plan.count:
+            raise ValueError(f"an operation of {graph.name} gives a wrong number of results")
+        return tuple(plan.outputs(values))
+
+
 def evaluate(graph: Graph, *args: int) -> tuple[int, ...]:
     """Runs a graph on integers; byte strings are little-endian integers."""
-    return Integers(graph.prime).run(graph, args)
+    return _PlannedIntegers(graph.prime).run(graph, args)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from operator import and_, or_, xor
+from operator import and_, mul, or_, xor
 from typing import ClassVar, Literal
 
 from kummergen.ir.graph import Op
@@ -16,7 +16,9 @@ GATES = {"and": and_, "or": or_, "xor": xor}
 
 
 def combine(rows: Rows, terms: Sequence[int], prime: int) -> tuple[int, ...]:
-    return tuple(sum(c * x for c, x in zip(row, terms, strict=True)) % prime for row in rows)
+    if rows and len(rows[0]) != len(terms):
+        raise ValueError("the matrix does not fit its terms")
+    return tuple([sum(map(mul, row, terms)) % prime for row in rows])
 
 
 @dataclass(frozen=True)

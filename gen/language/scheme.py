@@ -60,6 +60,16 @@ Claims = Callable[["Scheme", Transform], Iterable[Finding]]
 
 
 @dataclass(frozen=True)
+class AsWritten:
+    """Claims that never see the passes, so that one record of them serves every target."""
+
+    claims: Claims
+
+    def __call__(self, scheme: Scheme, transform: Transform) -> Iterable[Finding]:
+        return self.claims(scheme, lambda graph: graph)
+
+
+@dataclass(frozen=True)
 class Scheme:
     """A prime, with formulas and their C layer. With no sources, the entries are the interface."""
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from kummergen.ir.graph import Kind, Op
+from kummergen.ir.graph import FE, NO_PRIME, Kind, Op
 from kummergen.machine.code import Code, Data, Instruction, Register
+from kummergen.machine.field import Field
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,11 @@ class Kernel:
     data: tuple[Data, ...] = ()  # tables that the code names
     helpers: tuple[Code, ...] = ()  # routines that the code calls
     body: Body | None = None  # if it can be inlined
+
+    def seen(self, field: Field) -> Field:
+        """The field that its proof is given. Without elements, one proof serves every prime."""
+        has_elements = any(port.kind == FE for port in (*self.inputs, *self.outputs))
+        return field if has_elements else Field(NO_PRIME, field.word, NO_PRIME)
 
     @property
     def name(self) -> str:

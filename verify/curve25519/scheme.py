@@ -12,7 +12,7 @@ from functools import partial
 from kummergen.formulas.curve25519 import SHORT_SCALARS
 from kummergen.formulas.curve25519.scheme import Standards, scheme, standards
 from kummergen.language import Options, Scheme
-from kummergen.language.scheme import Finding, Transform
+from kummergen.language.scheme import AsWritten, Finding, Transform
 from kummergen.verify.curve25519.answers import StandardAnswers
 from kummergen.verify.curve25519.model import BASE, number, string, x25519
 from kummergen.verify.shared import with_shared
@@ -34,7 +34,7 @@ def checked_scheme(options: Options) -> Scheme:
     is_short = bool(options.profile.setting(SHORT_SCALARS))
     answers = StandardAnswers(options.pin_key or b"", options.pin_peer or b"", is_short)
     claims = partial(_entries, standards(options))
-    own = replace(scheme(options), model=answers, claims=(claims,))
+    own = replace(scheme(options), model=answers, claims=(AsWritten(claims),))
     return with_shared(own, options.profile, SHA256, AEAD, RANDOM, SESSION)
 
 

@@ -12,7 +12,7 @@ from functools import partial
 from kummergen.formulas.group.entries import Group
 from kummergen.formulas.group.scheme import group_for, scheme
 from kummergen.language import Options, Scheme
-from kummergen.language.scheme import Finding, Transform
+from kummergen.language.scheme import AsWritten, Finding, Transform
 from kummergen.verify.group.answers import GroupAnswers
 
 
@@ -21,7 +21,7 @@ def checked_scheme(options: Options) -> Scheme:
     return replace(
         scheme(group),
         model=GroupAnswers(group.curve),
-        claims=(partial(_formulas, group), partial(_entries, group)),
+        claims=(partial(_formulas, group), AsWritten(partial(_entries, group))),
     )
 
 

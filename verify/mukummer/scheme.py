@@ -11,7 +11,7 @@ from functools import partial
 
 from kummergen.formulas.mukummer.scheme import Protocols, protocols, scheme
 from kummergen.language import Options, Scheme
-from kummergen.language.scheme import Finding, Transform
+from kummergen.language.scheme import AsWritten, Finding, Transform
 from kummergen.verify.mukummer.answers import Answers
 from kummergen.verify.mukummer.cases import model_surface
 from kummergen.verify.shared import SharedFeature, with_shared
@@ -29,8 +29,8 @@ def checked_scheme(options: Options) -> Scheme:
         model=Answers(formulas.curve, options.pin_key, options.pin_peer),
         claims=(
             partial(_formulas, formulas),
-            partial(_entries, formulas),
-            partial(_pins, formulas),
+            AsWritten(partial(_entries, formulas)),
+            AsWritten(partial(_pins, formulas)),
         ),
     )
     return with_shared(own, options.profile, SHA256, AEAD, RANDOM, _session(formulas))

@@ -11,7 +11,7 @@ from functools import partial
 
 from kummergen.formulas.p256.scheme import Formulas, formulas, scheme
 from kummergen.language import Options, Scheme
-from kummergen.language.scheme import Finding, Transform
+from kummergen.language.scheme import AsWritten, Finding, Transform
 from kummergen.verify.p256.answers import P256Answers
 from kummergen.verify.shared import with_shared
 from kummergen.verify.shared.aead import AEAD
@@ -22,7 +22,7 @@ from kummergen.verify.shared.sha256 import SHA256
 def checked_scheme(options: Options) -> Scheme:
     answers = P256Answers(options.pin_key or b"", options.pin_peer or b"")
     claims = partial(_entries, formulas(options), answers)
-    own = replace(scheme(options), model=answers, claims=(claims,))
+    own = replace(scheme(options), model=answers, claims=(AsWritten(claims),))
     return with_shared(own, options.profile, SHA256, AEAD, RANDOM)
 
 

@@ -7,7 +7,7 @@ inputs, Z3 must find no input in range on which the two differ.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import z3
@@ -28,10 +28,7 @@ EFFORT = 200_000_000  # in z3's own units of work, so that no verdict depends on
 
 
 def vectors(
-    nodes: Iterable[WordNode],
-    bits: int,
-    given: Mapping[WordNode, Vector],
-    low_product: Callable[[Vector, Vector], Vector] | None = None,
+    nodes: Iterable[WordNode], bits: int, given: Mapping[WordNode, Vector]
 ) -> dict[Term, Vector]:
     """The term of each node. Inputs must be `given`, and so may any other node."""
     terms: dict[Term, Vector] = dict(given.items())
@@ -55,8 +52,6 @@ def vectors(
                 term = halves(wide(a, 1) + wide(b, 1) + wide(c, 1))[node.operation == "carry"]
             case "difference" | "borrow", (a, b, c):
                 term = halves(wide(a, 1) - wide(b, 1) - wide(c, 1))[node.operation == "borrow"]
-            case "low", (a, b, *addends) if low_product:
-                term = sum(map(wide, addends), low_product(wide(a), wide(b)))
             case "low" | "high", (a, b, *addends):
                 total = sum((wide(x, bits) for x in addends), wide(a, bits) * wide(b, bits))
                 term = halves(total)[node.operation == "high"]
@@ -79,9 +74,9 @@ def whole(words: Sequence[Term], terms: Mapping[Term, Vector], bits: int, width:
     return z3.Concat(z3.BitVecVal(0, width - bits * len(words)), *parts)
 
 
-def satisfy(*conditions: Any) -> Any:
+def satisfy(*conditions: Any, logic: str = "QF_BV") -> Any:
     """A model of the conditions, or None if there is none."""
-    solver = z3.SolverFor("QF_BV")
+    solver = z3.SolverFor(logic)
     solver.set("rlimit", EFFORT)
     solver.add(*conditions)
     verdict = solver.check()

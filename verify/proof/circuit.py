@@ -275,6 +275,9 @@ class Circuit:
     def multiply(self, x: Bits, y: Bits, width: int) -> Bits:
         """The low `width` bits of the product."""
         total = constant(0, width)
+        for a, b in ((x, y), (y, x)):
+            if len(a) >= width and b[:width] == (1,) * width:  # which is -1
+                return self.subtract(total, a[:width])[0]
         for shift, bit in enumerate(y):
             if bit:
                 row = [self.and_(bit, other) for other in x[: width - shift]]

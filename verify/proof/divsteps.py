@@ -1,13 +1,17 @@
 """The proofs of the inversion's two kernels.
 
-A batch of divsteps is too much for z3 at once. Sample runs suggest where in the trace each step
-ends and which words then hold its state; z3 proves each step from any state before it.
+A batch of divsteps is proved one step at a time, from any state before it. Sample runs suggest
+where in the trace each step ends. Two bits decide what a step does, and for each value of those it
+is a few sums: the trace and the definition are then built in one circuit. All that the next step
+learns is which bits, of the live words and of the state, were the same wire in every case. Z3
+proves what the kernel does after the last step.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -17,31 +21,44 @@ from kummergen.ir.integer_ops import ROW_SPACE, Batch, Divsteps, DivstepState, T
 from kummergen.verify.proof.algebra.reasoning import Reasoner
 from kummergen.verify.proof.algebra.translation import Translation
 from kummergen.verify.proof.bitvectors import Vector, satisfy, vectors, whole
+from kummergen.verify.proof.circuit import Bits, Circuit, Wire
 from kummergen.verify.proof.problem import Problem, UnprovedError
 from kummergen.verify.proof.trace import WordGraph, WordNode, needed
+from kummergen.verify.proof.wired import Wired
+from kummergen.verify.proof.wiring import TraceWiring
+
+Words = dict[Any, Bits]  # by the trace's live nodes, and by the names of the state's numbers
 
 WIDTH = 32  # of the state's numbers as bit vectors: no bit that matters depends on a higher one
 SAMPLES = 200
 
 
 def _choose(bit: Vector, if_set: Any, if_clear: Any) -> Vector:
-    if_set, if_clear = (
-        z3.BitVecVal(x, bit.size()) if isinstance(x, int) else x for x in (if_set, if_clear)
-    )
     return z3.If(bit == 1, if_set, if_clear)
 
 
-def _small_product(a: Vector, b: Vector) -> Vector:
-    """The low word of a * b where b is 0, 1 or -1, and else any word. z3 needs no multiplier."""
-    otherwise = z3.If(b == -1, -a, z3.FreshConst(a.sort()))
-    return z3.If(b == 0, b, z3.If(b == 1, a, otherwise))
+def _decided(bit: Any, if_set: Any, if_clear: Any) -> Any:
+    if max(wires := bit.wires(WIDTH)) > 1 or any(wires[1:]):
+        raise UnprovedError("a step depends on more than g's parity and delta's sign")
+    return if_set if wires[0] else if_clear
+
+
+def _is_packed(batch: Batch) -> bool:
+    return 2 * batch.entry_bits <= WIDTH
+
+
+def _packed(batch: Batch, state: DivstepState) -> DivstepState:
+    """The state as kernels hold it. Where a row fits one number, that takes the place of u or q."""
+    if not _is_packed(batch):
+        return state
+    u, v, q, r = state[3:]
+    unit = 1 << batch.entry_bits
+    return state._replace(u=u + unit * v, v=0 * v, q=q + unit * r, r=0 * r)
 
 
 def _slices(batch: Batch, state: DivstepState, steps: int, bits: int) -> list[tuple[Any, int]]:
     """The words in which a kernel may hold the state, each with the bits of it that count."""
-    entry_bits, entries = batch.entry_bits, list(state[3:])
-    if 2 * entry_bits <= WIDTH:
-        entries = [state.u + (state.v << entry_bits), state.q + (state.r << entry_bits)]
+    entry_bits, entries = batch.entry_bits, state[3::2] if _is_packed(batch) else state[3:]
     still_exact = (1 << entry_bits - steps) - 1
     numbers = [
         (state.f, still_exact),
@@ -57,9 +74,6 @@ def _slices(batch: Batch, state: DivstepState, steps: int, bits: int) -> list[tu
     ]
 
 
-Claim = tuple[WordNode, int]  # that a word holds the slice with this number
-
-
 def _samples(op: Divsteps, random: Random) -> list[list[int]]:
     """Draws inputs with delta near 0, which causes many swaps, and carries between its bytes."""
     steps, bits, at = op.batch.steps, op.batch.entry_bits, 8 * op.batch.delta_at
@@ -68,77 +82,103 @@ def _samples(op: Divsteps, random: Random) -> list[list[int]]:
     return [[random.getrandbits(8 * op.pair.kind.length), zeta << at] for zeta in zetas]
 
 
-def _cuts(op: Divsteps, trace: WordGraph) -> Iterator[tuple[list[WordNode], list[Claim]]]:
-    """Yields, after each divstep, the live words and what the samples suggest that they hold."""
+def _cuts(op: Divsteps, trace: WordGraph) -> Iterator[list[WordNode]]:
+    """Yields, after each divstep, the words that are live where the samples suggest it ends."""
     random, batch = Random(0), op.batch
     samples = _samples(op, random)
     values = trace.values(samples, lambda: random.getrandbits(trace.bits))
-    states, end = [DivstepState.start(op, *sample) for sample in samples], -1
+    states, end = [_packed(batch, DivstepState.start(op, *sample)) for sample in samples], -1
     for steps in range(1, batch.steps + 1):
         states = [state.step(batch) for state in states]
         slices = (_slices(batch, state, steps, trace.bits) for state in states)
-        claims = [
-            (node, number)
-            for number, column in enumerate(zip(*slices))
-            for node in trace.nodes
-            if all((x ^ y) & mask == 0 for x, (y, mask) in zip(values[node], column))
-        ]
-        # The step ends when the last of its slices first shows.
-        firsts = {number: node.number for node, number in reversed(claims) if node.number > end}
-        end = max(firsts.values(), default=end)
+        later = [node for node in trace.nodes if node.number > end]
+        for column in zip(*slices):  # the step ends when the last of its slices first shows
+            showing = (
+                node.number
+                for node in later
+                if all((x ^ y) & mask == 0 for x, (y, mask) in zip(values[node], column))
+            )
+            end = max(end, next(showing, end))
         before = {node for node in trace.nodes if node.number <= end}
-        live = [node for node in needed(trace.outputs[0], before.__contains__) if node in before]
-        yield live, [claim for claim in claims if claim[0] in live]
+        yield [node for node in needed(trace.outputs[0], before.__contains__) if node in before]
 
 
-def _is_in_range(batch: Batch, state: DivstepState, steps: int) -> Any:
-    entries = [z3.And(x >= -(1 << steps), x <= 1 << steps) for x in state[3:]]
-    return z3.And(z3.ULE(state.zeta, (1 << batch.entry_bits) - 1), *entries)
+def _are_within(state: DivstepState, limit: Any) -> Any:
+    return z3.And([z3.And(x >= -limit, x <= limit) for x in state[3:]])
 
 
-def _holds(
-    batch: Batch, claim: Claim, terms: Mapping[Any, Vector], state: DivstepState, steps: int
-) -> Any:
-    word = terms[claim[0]]
-    number, mask = _slices(batch, state, steps, word.size())[claim[1]]
-    return (word ^ z3.Extract(word.size() - 1, 0, number)) & mask == 0
+def _check_rows(batch: Batch) -> None:
+    """Shows that a step at most doubles the entries, and does the same to packed rows.
+
+    No kernel comes into this, so it holds for every step. It is on integers, since as bit vectors
+    the reordered sums of a packed row are very hard.
+    """
+    state = DivstepState(*z3.BitVecs("zeta f g", WIDTH), *z3.Ints("u v q r"))
+    after, limit = state.step(batch, _choose), z3.Int("limit")
+    pairs = zip(_packed(batch, after), _packed(batch, state).step(batch, _choose))
+    holds = z3.And(_are_within(after, 2 * limit), *(x == y for x, y in pairs))
+    if satisfy(_are_within(state, limit), z3.Not(holds), logic="ALL") is not None:
+        raise UnprovedError("its steps are not shown to keep the entries in range")
 
 
-def _forgotten(term: Vector, name: str) -> Vector:
-    """A new unknown in place of a term. A constant stays, since the trace has no word for it."""
-    term = z3.simplify(term)
-    return term if z3.is_bv_value(term) else z3.BitVec(name, WIDTH)
+def _step(batch: Batch, bits: int, words: Words, live: Sequence[WordNode]) -> Words:
+    """Takes one step. A word is a pattern of numbered unknowns, written as wires are."""
+    deciding = sorted({words["g"][0] >> 1, words["zeta"][batch.magnitude_bits] >> 1} - {0})
+    cases = []
+    for values in product((0, 1), repeat=len(deciding)):
+        circuit, count = Circuit(), max(max(word) for word in words.values()) // 2
+        wires = dict(enumerate((0, *circuit.unknown(-1, count)))) | dict(zip(deciding, values))
+        old = {key: tuple(wires[x >> 1] ^ x & 1 for x in word) for key, word in words.items()}
+        numbers: list[Any] = [Wired.of(circuit, old.pop(name)) for name in DivstepState._fields]
+        state: Sequence[Any] = DivstepState(*numbers).step(batch, _decided)
+        machine = TraceWiring(circuit, bits)
+        machine.values |= old
+        new = *(number.wires(WIDTH) for number in state), *machine.words(live)
+        cases.append([tuple(map(circuit.oldest, word)) for word in new])
+    unknowns: dict[Hashable, int] = {(0,) * len(cases): 0}
+
+    def merged(*wires: Wire) -> Wire:
+        flip = wires[0] & 1
+        return 2 * unknowns.setdefault(tuple(x ^ flip for x in wires), len(unknowns)) + flip
+
+    keys = *DivstepState._fields, *live
+    return {key: tuple(map(merged, *each)) for key, each in zip(keys, zip(*cases), strict=True)}
+
+
+def _first_words(op: Divsteps, trace: WordGraph) -> Words:
+    circuit = Circuit()
+    machine = TraceWiring(circuit, trace.bits)
+    inputs: list[Any] = [Wired.of(circuit, machine.whole(words)) for words in trace.inputs]
+    start = _packed(op.batch, DivstepState.start(op, *inputs))
+    numbers = {name: inputs[0].like(x).wires(WIDTH) for name, x in start._asdict().items()}
+    return {**numbers, **machine.values}
+
+
+def _vector(word: Bits) -> Vector:
+    bits = [z3.BitVec(f"bit{x >> 1}", 1) if x > 1 else z3.BitVecVal(0, 1) for x in word]
+    return z3.Concat(*(~bit if x & 1 else bit for bit, x in zip(bits[::-1], word[::-1])))
 
 
 def prove_steps(problem: Problem) -> None:
     op, trace, bits = problem.kernel.op, problem.trace, problem.trace.bits
     assert isinstance(op, Divsteps)
-    batch = op.batch
-    inputs = [word for words in trace.inputs for word in words if isinstance(word, WordNode)]
-    given = {word: z3.BitVec(f"input{word.number}", bits) for word in inputs}
-    terms, width = vectors((), bits, given), 8 * op.pair.kind.length + WIDTH
-    start = DivstepState.start(op, *(whole(x, terms, bits, width) for x in trace.inputs))
-    state = DivstepState(*(z3.Extract(WIDTH - 1, 0, z3.BitVecVal(0, width) + x) for x in start))
-    known: list[Any] = []
-    for steps, (live, claims) in enumerate(_cuts(op, trace), 1):
-        state = state.step(batch, _choose)
-        terms = vectors(needed(live, given.__contains__), bits, given, _small_product)
-        if satisfy(*known, z3.Not(_is_in_range(batch, state, steps))) is not None:
-            raise UnprovedError(f"the entries are not shown to be in range after step {steps}")
-        holds = {claim: _holds(batch, claim, terms, state, steps) for claim in claims}
-        while holds and (model := satisfy(*known, z3.Not(z3.And(*holds.values())))) is not None:
-            holds = {c: term for c, term in holds.items() if z3.is_true(model.eval(term, True))}
-        # From here on, nothing is known of the state and the words but what was just proved.
-        state = DivstepState(*(_forgotten(x, f"{n}{steps}") for n, x in zip(state._fields, state)))
-        given = {node: z3.BitVec(f"word{node.number}", bits) for node in live}
-        known = [
-            _is_in_range(batch, state, steps),
-            *(_holds(batch, c, given, state, steps) for c in holds),
-        ]
+    batch, words = op.batch, _first_words(op, trace)
+    _check_rows(batch)
+    for steps, live in enumerate(_cuts(op, trace), 1):
+        words = _step(batch, bits, words, live)
+        held = {0, *(x >> 1 for node in live for x in words[node])}
+        if not {x >> 1 for name in ("zeta", "u", "q") for x in words[name]} <= held:
+            raise UnprovedError(f"step {steps} is not shown to be right")
+    state = DivstepState(*(_vector(words.pop(name)) for name in DivstepState._fields))
+    given = {node: _vector(word) for node, word in words.items()}
     (output,) = trace.outputs
     terms = vectors(needed(output, given.__contains__), bits, given)
-    state = DivstepState(*(z3.SignExt(width - WIDTH, x) for x in state))
-    wanted = state._replace(zeta=state.zeta & (1 << WIDTH) - 1).matrix(batch, _choose)
+    width = bits * len(output) + WIDTH
+    last = DivstepState(*state[:3], *z3.BitVecs("u v q r", WIDTH))
+    known = [x == y for x, y in zip(_packed(batch, last), state)]
+    known.append(_are_within(last, 1 << batch.steps))
+    last = DivstepState(*(z3.SignExt(width - WIDTH, x) for x in last))
+    wanted = last._replace(zeta=last.zeta & (1 << WIDTH) - 1).matrix(batch, _choose)
     if satisfy(*known, whole(output, terms, bits, width) != wanted) is not None:
         raise UnprovedError("its steps are not shown to give the right matrix")
 

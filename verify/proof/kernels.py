@@ -21,7 +21,7 @@ from kummergen.machine.code import stack_depth, symbol
 from kummergen.machine.field import Field
 from kummergen.machine.kernel import InBlocks, Kernel
 from kummergen.verify.isa.image import Image
-from kummergen.verify.proof import bitvectors, divsteps, sampling
+from kummergen.verify.proof import bitvectors, divsteps, picked_bits, sampling
 from kummergen.verify.proof.algebra import proof as algebra
 from kummergen.verify.proof.algebra import specification
 from kummergen.verify.proof.block_kernels import prove_blocks
@@ -32,8 +32,9 @@ from kummergen.verify.proof.word_kernels import prove_words
 # Each method with the operations that it knows, in the order in which they are tried.
 METHODS: tuple[tuple[str, tuple[type, ...], Callable[[Problem], None]], ...] = (
     ("polynomials", specification.OPERATIONS, algebra.prove),
+    ("a circuit of adders", picked_bits.OPERATIONS, picked_bits.prove),
     ("bit vectors", bitvectors.OPERATIONS, bitvectors.prove),
-    ("bit vectors, step by step", (Divsteps,), divsteps.prove_steps),
+    ("a circuit of adders, step by step", (Divsteps,), divsteps.prove_steps),
     ("polynomials", (Transition,), divsteps.prove_transition),
 )
 MOST_PUBLIC_CASES = 1 << 16
@@ -81,9 +82,12 @@ def derive(problem: Problem) -> str:
     raise failures[0] if failures else UnprovedError("no method knows its operation")
 
 
-def solve(problem: Problem) -> str:
-    """Proves it as `derive` does, but a failure names an input that goes wrong, if one is found."""
-    if not sampling.is_small(problem):
+def solve(problem: Problem, glances: bool = True) -> str:
+    """Proves it as `derive` does, but a failure names an input that goes wrong, if one is found.
+
+    A glance at a few inputs first spares most wrong code a long search for a proof.
+    """
+    if glances and not sampling.is_small(problem):
         sampling.search(problem, GLANCE)
     try:
         return derive(problem)
@@ -127,9 +131,9 @@ def prove_kernel(
         placed = place(kernel, image, prefix)
         if isinstance(kernel.op, WordCode):
             return _prove_word_kernel(placed, kernel.op.graph, ledger)
-        for problem in problems(placed, field):
+        for problem in problems(placed, kernel.seen(field)):
             if (key := (*problem.known.items(), problem.trace.shape)) not in ledger.solved:
-                ledger.solved[key] = solve(problem)
+                ledger.solved[key] = solve(problem, glances=not ledger.solved)
             methods.add(ledger.solved[key])
             ledger.cycles = max(ledger.cycles, problem.trace.cycles)
     except CheckError as error:

@@ -8,12 +8,11 @@ comparing the two results is comparing tuples. If they differ, `blame` finds the
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from functools import cache
 
 from kummergen.ir import ops
 from kummergen.ir.evaluate import Domain
-from kummergen.ir.graph import BIT, FE, Graph, Kind, Node, Op
+from kummergen.ir.graph import BIT, FE, Kind, Node, Op
 from kummergen.ir.word_ops import Arithmetic, Rotate, Shift, WordChoice, WordCode, WordTable
 from kummergen.verify.isa.domain import join
 from kummergen.verify.proof.circuit import Bits, Circuit, Wire, constant
@@ -42,15 +41,11 @@ class GraphWiring(Domain[Bits]):
     def blocks(self, blocks: Bits, length: int) -> Sequence[Bits]:
         raise UnprovedError("it has a loop over blocks")
 
-    def run(self, graph: Graph, args: Sequence[Bits]) -> tuple[Bits, ...]:
-        values = dict(zip(graph.inputs, args, strict=True))
-        for node in graph.nodes:
-            alone = replace(graph, inputs=node.args, outputs=node.results, nodes=(node,))
-            results = super().run(alone, operands := [values[arg] for arg in node.args])
-            values.update(zip(node.results, results))
-            if isinstance(node.op, Arithmetic | ops.Bitwise):
-                self.steps.append((node, operands, results))
-        return tuple(values[output] for output in graph.outputs)
+    def results(self, node: Node, operands: Sequence[Bits]) -> Sequence[Bits]:
+        results = super().results(node, operands)
+        if isinstance(node.op, Arithmetic | ops.Bitwise):
+            self.steps.append((node, operands, results))
+        return results
 
     def apply(self, op: Op, args: Sequence[Bits], kinds: Sequence[Kind]) -> Sequence[Bits]:
         if isinstance(op, WordCode):

@@ -12,7 +12,7 @@ from functools import partial
 
 from kummergen.language import Blinds, Case, Feature, Invocation, Model, Part, Profile, Scheme
 from kummergen.language.model import Specification
-from kummergen.language.scheme import Claims, Finding, Transform
+from kummergen.language.scheme import AsWritten, Claims, Finding, Transform
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,15 @@ def with_shared(scheme: Scheme, profile: Profile, *shared: SharedFeature) -> Sch
         features=(*scheme.features, *(each.feature for each in shared)),
         model=JoinedModel(scheme.model, [each.model for each in shared], owners),
         claims=(
-            *(partial(_without, names, claims) for claims in scheme.claims),
+            *(_own(names, claims) for claims in scheme.claims),
             *(partial(_if_chosen, n, c) for n, each in zip(names, shared) for c in each.claims),
         ),
     )
+
+
+def _own(names: Sequence[str], claims: Claims) -> Claims:
+    own = partial(_without, names, claims)
+    return AsWritten(own) if isinstance(claims, AsWritten) else own
 
 
 def _without(

@@ -5,7 +5,7 @@ The choices here are guesses, and any of them is sound: only the sweeps conclude
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from kummergen.verify.proof.algebra import polynomial as poly
 from kummergen.verify.proof.algebra.polynomial import Polynomial
@@ -25,6 +25,8 @@ class Reasoner:
     def __init__(self, system: System, results: list[Polynomial], as_run: bool = False) -> None:
         self.system, self.results, self.order = system, results, Order(system, results, as_run)
         self.tried: set[int] = set()
+        self.impossible: list[frozenset[tuple[int, int]]] = []
+        self.attempts: set[Hashable] = set()
 
     # What a quotient equals. A number that is computed modulo 2^n, and whose true value is known
     # to fit, is that value; so its top carry is determined, if only in terms of other carries.
@@ -177,9 +179,17 @@ class Reasoner:
         ) or self.at_most(expression, limit, {})
 
     def is_impossible(self, assumed: Assumed) -> bool:
+        """The search meets a case by many routes, and tries it once for what is defined so far."""
+        case = frozenset(assumed.items())
+        if any(known <= case for known in self.impossible):
+            return True
+        if (attempt := (case, len(self.system.definitions))) in self.attempts:
+            return False
+        self.attempts.add(attempt)
         for bit, value in sorted(assumed.items(), reverse=True):
             others = {other: assumed[other] for other in assumed if other != bit}
             if self.at_most({(bit,): 1 if value else -1}, value - 1, others, -1):
+                self.impossible.append(case)
                 return True
         return False
 

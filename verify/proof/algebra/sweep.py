@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from heapq import heappop, heappush
 
 from kummergen.verify.proof.algebra import polynomial as poly
+from kummergen.verify.proof.algebra.cases import Cases
 from kummergen.verify.proof.algebra.polynomial import Monomial, Polynomial
 from kummergen.verify.proof.algebra.system import MOST_TABULATED, Division, System
 
@@ -82,6 +83,8 @@ class Sweep:
         self.terms: dict[int, Polynomial] = {SETTLED: {}}  # by rank
         self.waiting: list[int] = []
         self.selected: Polynomial = {}  # the terms with a selector, once more
+        self.cases = Cases(self.system, [])  # their range, as it last was
+        self.changed: set[Monomial] = set()  # since then
         self.low = self.high = 0  # the range of the other terms
         self.settled_width = 0  # how much of that range is there to stay
         self.last_work = min(order.work + SWEEP_WORK, order.most_work)
@@ -90,18 +93,19 @@ class Sweep:
 
     def add(self, factor: int, polynomial: Polynomial, cofactor: Monomial = ()) -> None:
         for monomial, coefficient in polynomial.items():
-            self.add_term(poly.merge(monomial, cofactor), factor * coefficient)
+            merged = poly.merge(monomial, cofactor) if cofactor else monomial
+            self.add_term(merged, factor * coefficient)
 
     def rank(self, monomial: Monomial) -> int:
         order = self.order
         if self.slack or len(monomial) < 2:
-            return order.fact(monomial)[0]
+            return (order.facts.get(monomial) or order.fact(monomial))[0]
         # A quotient that stays must not keep the other factors from being rewritten.
         ready = (a for a in monomial if a not in order.selectors and self.system.is_defined(a))
         return max((order.rank[atom] for atom in ready), default=SETTLED)
 
     def add_term(self, monomial: Monomial, change: int, settle: bool = False) -> None:
-        if self.assumed and any(atom in self.assumed for atom in monomial):
+        if self.assumed and not self.assumed.keys().isdisjoint(monomial):
             if not all(self.assumed.get(atom, 1) for atom in monomial):
                 return
             monomial = tuple(atom for atom in monomial if atom not in self.assumed)
@@ -123,7 +127,8 @@ class Sweep:
             self.account(monomial, old, new, rank == SETTLED)
 
     def account(self, monomial: Monomial, old: int, new: int, is_settled: bool) -> None:
-        _, largest, is_selected = self.order.fact(monomial)
+        _, largest, is_selected = self.order.facts.get(monomial) or self.order.fact(monomial)
+        self.changed.add(monomial)
         if is_selected:
             if total := self.selected.pop(monomial, 0) + new - old:
                 self.selected[monomial] = total
@@ -131,12 +136,13 @@ class Sweep:
             self.low += new - old
             self.high += new - old
         else:
-            rise = ((new if new > 0 else 0) - (old if old > 0 else 0)) * largest
-            fall = ((new if new < 0 else 0) - (old if old < 0 else 0)) * largest
-            self.high += rise
-            self.low += fall
+            for coefficient, size in ((old, -largest), (new, largest)):
+                if coefficient > 0:
+                    self.high += coefficient * size
+                elif coefficient:
+                    self.low += coefficient * size
             if is_settled:
-                self.settled_width += rise - fall
+                self.settled_width += (abs(new) - abs(old)) * largest
 
     def add_quotient(self, weight: int, division: Division, cofactor: Monomial = ()) -> None:
         """Adds weight * 2^shift * quotient, by the dividend and with the remainder as slack."""
@@ -183,23 +189,28 @@ class Sweep:
             self.step()
 
     def range(self) -> tuple[int, int]:
-        """Returns the range of the terms, by cases on the selectors that multiply something."""
+        """Returns the range of the terms, by cases on the selectors that multiply something.
+
+        Terms that differ only in those bits form a group. A step changes few terms, so only their
+        groups are bounded anew.
+        """
         if not self.selected:
             return self.low, self.high
-        factors = {atom for monomial in self.selected if len(monomial) > 1 for atom in monomial}
+        factors = set().union(*[monomial for monomial in self.selected if len(monomial) > 1])
         bits = sorted(factors & self.order.selectors)[-MOST_TABULATED:]
-        # The plain terms that these can cancel against are taken out, and counted with them.
-        involved, low, high = dict(self.selected), self.low, self.high
-        for monomial in {tuple(a for a in m if a not in bits) for m in self.selected} - {()}:
-            rank, largest, is_selected = self.order.fact(monomial)
-            for place in () if is_selected else {rank, SETTLED}:
-                coefficient = self.terms.get(place, {}).get(monomial, 0)
-                involved[monomial] = involved.get(monomial, 0) + coefficient
-                low -= min(coefficient, 0) * largest
-                high -= max(coefficient, 0) * largest
-        cases = [self.system.interval(poly.restrict(involved, c)) for c in poly.assignments(bits)]
-        self.order.work += len(involved) * len(cases) // 4
-        return low + min(case[0] for case in cases), high + max(case[1] for case in cases)
+        if bits != self.cases.bits:
+            self.cases, self.changed = Cases(self.system, bits), set(self.selected)
+        cases = self.cases
+        for rest, owns in cases.grouped(self.changed).items():
+            factor = {own: c for own in owns if (c := self.selected.get(poly.merge(own, rest)))}
+            # The plain term that these can cancel against is taken out, and counted with them.
+            rank, _, is_selected = self.order.fact(rest)
+            places = {rank, SETTLED} if factor and rest and not is_selected else ()
+            cases.put(rest, factor, [self.terms.get(at, {}).get(rest, 0) for at in places])
+        self.changed.clear()
+        self.order.work += (len(self.selected) + cases.plain_terms << len(bits)) // 4
+        low, high = cases.range()
+        return self.low + low, self.high + high
 
     def may_go_on(self) -> bool:
         return bool(self.waiting) and self.order.work < self.last_work

@@ -1,5 +1,6 @@
 """All that the algebra concludes of random word programs must hold when they run."""
 
+from itertools import product
 from math import prod
 from random import Random
 
@@ -8,6 +9,8 @@ import pytest
 from kummergen.verify.proof import bitvectors
 from kummergen.verify.proof.algebra import polynomial as poly
 from kummergen.verify.proof.algebra.reasoning import Reasoner
+from kummergen.verify.proof.algebra.sweep import Order, Sweep
+from kummergen.verify.proof.algebra.system import System
 from kummergen.verify.proof.algebra.translation import Translation
 from kummergen.verify.proof.sampling import awkward
 from kummergen.verify.proof.trace import Recorder, WordGraph, needed
@@ -120,6 +123,24 @@ def test_every_conclusion_holds_on_samples(bits, seed):
             assert not reasoner.is_bounded(poly.combine((-1, whole)), -min(seen) - 1)
             settled += len(system.definitions) - len(named)
     assert settled > 10
+
+
+def test_a_range_by_cases_follows_the_terms_as_they_change():
+    """The terms are linear in the other atoms, so the range is exact, and lies at corners."""
+    random, system = Random(0), System()
+    bits, others = [system.atom(1) for _ in range(3)], [system.atom(most) for most in (5, 255)]
+    order = Order(system, [{(*bits, others[0]): 1}])
+    corners = [dict(zip(system.most, x)) for x in product(*((0, m) for m in system.most.values()))]
+    for _ in range(30):
+        sweep, terms = Sweep(order, {}), {}
+        for _ in range(20):
+            factors = random.sample(bits, random.randint(0, 2)) + random.sample(others, 1)
+            monomial = tuple(sorted(factors[: random.randint(len(factors) - 1, 3)]))
+            change = random.choice((random.randint(-9, 9), -terms.get(monomial, 0)))
+            terms[monomial] = terms.get(monomial, 0) + change
+            sweep.add_term(monomial, change)
+            values = [value(terms, corner) for corner in corners]
+            assert sweep.range() == (min(values), max(values))
 
 
 @pytest.mark.parametrize("bits", [8, 32])

@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 from builds import each_target
@@ -16,9 +16,9 @@ from kummergen.ir.ops import Affine, Bitwise, IndexBytes, Reverse
 from kummergen.language import Comb, Tables, inversion
 from kummergen.language.integers import sized_formula
 from kummergen.language.scalars import Scalars
-from kummergen.verify.proof import divsteps
+from kummergen.verify.proof import divsteps, picked_bits, sampling
 from kummergen.verify.proof.kernels import place, problems
-from kummergen.verify.proof.problem import UnprovedError
+from kummergen.verify.proof.problem import UnprovedError, WrongResultError
 
 P = 2**127 - 1
 NARROW, WIDE = ops.NARROW_BATCH, ops.WIDE_BATCH
@@ -187,16 +187,14 @@ def test_a_transition_is_proved_against_its_own_prime_only(target, op):
 @pytest.mark.parametrize(
     ("target", "batch"),
     [
-        pytest.param("cortex-m0", NARROW, marks=pytest.mark.slow),
-        pytest.param("cortex-m4", WIDE, marks=pytest.mark.exhaustive),
+        ("cortex-m0", NARROW),
+        pytest.param("avr", NARROW, marks=pytest.mark.slow),
+        pytest.param("cortex-m4", WIDE, marks=pytest.mark.slow),
     ],
 )
 def test_divsteps_with_a_rare_fault_are_not_proved(monkeypatch, target, batch):
     """The definition is changed for one value of delta, which no sample has."""
-    (backend,) = backends_for(target, P, "fast")
-    (kernel,) = backend.kernels(ops.Divsteps(PAIR, batch), (PAIR.kind, batch.kind))
-    image = Rig(target, backend, [kernel]).machine.image
-    (problem,) = problems(place(kernel, image, PREFIX), backend.field)
+    (problem,) = problems_of(target, ops.Divsteps(PAIR, batch), (PAIR.kind, batch.kind))
     divsteps.prove_steps(problem)
     step = ops.DivstepState.step
 
@@ -208,3 +206,51 @@ def test_divsteps_with_a_rare_fault_are_not_proved(monkeypatch, target, batch):
     monkeypatch.setattr(ops.DivstepState, "step", faulty)
     with pytest.raises(UnprovedError):
         divsteps.prove_steps(problem)
+
+
+def problems_of(target, op, kinds):
+    (backend,) = backends_for(target, P, "fast")
+    kernel = backend.kernels(op, kinds)[0]
+    image = Rig(target, backend, [kernel]).machine.image
+    return list(problems(place(kernel, image, PREFIX), backend.field))
+
+
+def wrong_traces(problem, count):
+    """Changes one operation of the trace at a time, and yields while samples show the fault."""
+    others = {"sum": "difference", "difference": "sum", "xor": "or", "and": "or", "or": "and"}
+    nodes = [node for node in problem.trace.nodes if node.operation in others]
+    for node in random.Random(0).sample(nodes, min(count, len(nodes))):
+        right, node.operation = node.operation, others[node.operation]
+        try:
+            sampling.search(problem, 64)
+        except WrongResultError:
+            yield node
+        node.operation = right
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["avr", "cortex-m4"])
+def test_wrong_divsteps_are_not_proved(target):
+    (problem,) = problems_of(target, ops.Divsteps(PAIR), (PAIR.kind, NARROW.kind))
+    refused = 0
+    for _ in wrong_traces(problem, 8):
+        with pytest.raises(UnprovedError):
+            divsteps.prove_steps(problem)
+        refused += 1
+    assert refused >= 3
+
+
+@pytest.mark.parametrize("target", ["avr", "cortex-m0", "cortex-m4", "rv32"])
+@pytest.mark.parametrize("op", [ops.CombDigit(4, 2, 3), ops.WindowDigit(4, 5, 2)], ids=str)
+def test_a_digit_is_proved_on_wires_at_its_own_position_only(target, op):
+    found = problems_of(target, op, (byte_string(op.length), *[SMALL] * len(op.counts)))
+    for problem, other in pairwise(found):
+        picked_bits.prove(problem)
+        (port,) = problem.kernel.outputs
+        narrow = replace(problem.kernel, outputs=(replace(port, bound=127),))
+        for wrong in (replace(problem, known=other.known), replace(problem, kernel=narrow)):
+            with pytest.raises(UnprovedError):
+                picked_bits.prove(wrong)
+    for _ in wrong_traces(found[0], 20):
+        with pytest.raises(UnprovedError):
+            picked_bits.prove(found[0])
