@@ -80,14 +80,14 @@ def listing(
 
 
 def assembly_files(
-    program: Program,
-    banner: Banner,
-    registers: Sequence[str],
     frame: str,
-    unwinding: Unwinding | None = None,
+    registers: Sequence[str],
+    unwinding: Unwinding,
+    programs: Sequence[Program],
+    banner: Banner,
 ) -> dict[str, str]:
     """Returns the text of each assembly file. `frame` names the template of directives."""
-    prefix = banner.prefix
+    (program,), prefix = programs, banner.prefix
     contracts = {k.name: kernel_contract(k, registers) for k in program.kernels} | {
         r.name: routine_contract(r, prefix, program.field.bound) for r in program.routines
     }

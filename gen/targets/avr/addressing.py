@@ -149,7 +149,7 @@ class Addressing:
                 for opcode, register in zip(isa.LDI_ADDRESS, registers):
                     code.emit(opcode, register, Symbol(pointer.start.name), 0)
                 if not home:
-                    self._set_bank(registers[2])
+                    code.write_bank(registers[2])
             elif pointer.start is not None:
                 code.read_sp(home or pair)
                 if home:
@@ -158,10 +158,6 @@ class Addressing:
                 skew = -pointer.start if isinstance(pointer.start, int) else 0
                 self.held[pair] = _Held(pointer, skew)
 
-    def _set_bank(self, register: Register) -> None:
-        with self.code.guarded(isa.FAR_FLASH):
-            self.code.emit(isa.OUT, isa.RAMPZ, register)
-
     def _change(self, pointer: Address, distance: int | Sequence[Register], in_home: bool) -> None:
         """Adds to the pointer's home or to its pair."""
         code, pair = self.code, self.pairs[pointer]
@@ -169,9 +165,7 @@ class Addressing:
         banked = pointer.in_flash and not in_home
         if banked:
             registers.append(Virtual("bank"))
-            code.emit(isa.CLR, registers[2])
-            with code.guarded(isa.FAR_FLASH):
-                code.emit(isa.IN_OVER, registers[2], isa.RAMPZ)
+            code.read_bank(registers[2])
         if not isinstance(distance, int):
             for n, (register, term) in enumerate(zip(registers, distance)):
                 code.emit(isa.ADC if n else isa.ADD, register, term)
@@ -180,7 +174,7 @@ class Addressing:
         else:
             code.add_constant(pair, distance)
         if banked:
-            self._set_bank(registers[2])
+            code.write_bank(registers[2])
 
     def _change_keeping(
         self, pointer: Address, distance: int | Sequence[Register], in_home: bool, carry: bool
@@ -246,7 +240,7 @@ class Addressing:
         if held.pointer is not pointer:
             code.copy(pair, self.homes[pointer][:2])
             if pointer.in_flash:
-                self._set_bank(self.homes[pointer][2])
+                code.write_bank(self.homes[pointer][2])
             elif pair == Z and self.reads_flash:
                 code.clear_bank(Virtual("bank"))
             held.pointer, held.skew = pointer, 0

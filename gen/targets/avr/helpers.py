@@ -39,14 +39,6 @@ def _lift_return_address(code: AvrListing) -> None:
     code.emit(isa.POP, _RETURN_ADDRESS[0])
 
 
-def _return_to_lifted_address(code: AvrListing) -> None:
-    code.emit(isa.PUSH, _RETURN_ADDRESS[0])
-    code.emit(isa.PUSH, _RETURN_ADDRESS[1])
-    with code.guarded(isa.LONG_RETURN):
-        code.emit(isa.PUSH, _RETURN_ADDRESS[2])
-    code.emit(isa.RET)
-
-
 def _add_distance_to_sp(code: AvrListing) -> None:
     code.read_sp(Z)
     code.add(Z, DISTANCE)
@@ -58,7 +50,7 @@ def move_sp() -> Code:
     code = AvrListing()
     _lift_return_address(code)
     _add_distance_to_sp(code)
-    _return_to_lifted_address(code)
+    code.return_to(_RETURN_ADDRESS)
     return _helper("move_sp", "Adds r25:r24 to its caller's SP.", code)
 
 
@@ -86,7 +78,7 @@ def enter() -> Code:
     _lift_return_address(code)
     for register in reversed(SAVED):
         code.emit(isa.PUSH, register)
-    _return_to_lifted_address(code)
+    code.return_to(_RETURN_ADDRESS)
     summary = "Pushes Y and r25 to r2 for its caller: the callee-saved registers and the arguments."
     return _helper("enter", summary, code, len(SAVED) + RETURN_SIZE)
 

@@ -31,14 +31,6 @@ def _numbers(registers: Sequence[Physical]) -> tuple[int, ...]:
     return tuple(register.number for register in registers)
 
 
-def _return_to(out: AvrListing, address: Sequence[Physical]) -> None:
-    out.emit(isa.PUSH, address[0])
-    out.emit(isa.PUSH, address[1])
-    with out.guarded(isa.LONG_RETURN):
-        out.emit(isa.PUSH, address[2])
-    out.emit(isa.RET)
-
-
 def _copied(code: Bytecode) -> int:
     return code.k if code.operation == Action.COPY else UNIT * (code.k >> CELL_BITS)
 
@@ -59,7 +51,7 @@ class AvrInterpreter(Interpreter[AvrListing]):
             seek.emit(isa.ADC, R[0], TABLE[2])
             seek.emit(isa.OUT, isa.RAMPZ, R[0])
         seek.emit(isa.RET)
-        _return_to(enter, CALLEE)
+        enter.return_to(CALLEE)
         self.seek = self._helper("seek", "Points Z at the table's byte Z.", seek, RETURN_SIZE)
         self.enter = self._helper("go_to", "Goes on to r12:r11:r10.", enter, 2 * RETURN_SIZE)
 
@@ -265,4 +257,4 @@ class AvrInterpreter(Interpreter[AvrListing]):
         out.write_sp(Y)
 
     def go_back(self) -> None:
-        _return_to(self.out, BACK)
+        self.out.return_to(BACK)

@@ -81,6 +81,24 @@ class AvrListing(Listing):
         self.emit(isa.OUT, isa.SPH, pair[1])
         self.emit(isa.OUT, isa.SREG, R[0])
 
+    def return_to(self, address: Sequence[Register]) -> None:
+        """Jumps to an address of three bytes, the low one first, by a return."""
+        self.emit(isa.PUSH, address[0])
+        self.emit(isa.PUSH, address[1])
+        with self.guarded(isa.LONG_RETURN):
+            self.emit(isa.PUSH, address[2])
+        self.emit(isa.RET)
+
+    def read_bank(self, register: Register) -> None:
+        """Reads RAMPZ, or 0 on a part with no flash above 64 KiB."""
+        self.emit(isa.CLR, register)
+        with self.guarded(isa.FAR_FLASH):
+            self.emit(isa.IN_OVER, register, isa.RAMPZ)
+
+    def write_bank(self, register: Register) -> None:
+        with self.guarded(isa.FAR_FLASH):
+            self.emit(isa.OUT, isa.RAMPZ, register)
+
     def clear_bank(self, scratch: Register) -> None:
         """Clears RAMPZ after a read of flash: on some XMEGAs, ld and st through Z use it too."""
         with self.guarded(isa.FAR_FLASH):

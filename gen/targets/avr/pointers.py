@@ -207,18 +207,9 @@ class PointerLowering:
             self.code.emit(isa.MOVW, *self._home(pointer)[:2], *pair)
             self.waiting.add(pointer)
             if pointer.in_flash:
-                self._read_bank(self._home(pointer)[2])
+                self.code.read_bank(self._home(pointer)[2])
         if pointer.in_flash:
             self.code.clear_bank(Virtual("bank"))
-
-    def _read_bank(self, register: Register) -> None:
-        self.code.emit(isa.CLR, register)
-        with self.code.guarded(isa.FAR_FLASH):
-            self.code.emit(isa.IN_OVER, register, isa.RAMPZ)
-
-    def _write_bank(self, register: Register) -> None:
-        with self.code.guarded(isa.FAR_FLASH):
-            self.code.emit(isa.OUT, isa.RAMPZ, register)
 
     def _stand(self, pointer: Address, pair: Pair, offset: int) -> None:
         """Makes the pair hold the pointer plus `offset`. A move destroys the carry."""
@@ -232,12 +223,12 @@ class PointerLowering:
                 self.waiting.remove(pointer)
                 code.emit(isa.MOVW, *pair, *self._home(pointer)[:2])
                 if pointer.in_flash:
-                    self._write_bank(self._home(pointer)[2])
+                    self.code.write_bank(self._home(pointer)[2])
             elif isinstance(pointer.start, Data):
                 registers: Sequence[Register] = (*pair, bank)
                 for opcode, register in zip(isa.LDI_ADDRESS, registers):
                     code.emit(opcode, register, Symbol(pointer.start.name), offset)
-                self._write_bank(bank)
+                self.code.write_bank(bank)
                 self.skews[pointer] = offset
             else:
                 assert pointer.start is not None
@@ -246,8 +237,8 @@ class PointerLowering:
             self.held[pair] = pointer
         distance, self.skews[pointer] = offset - self.skews[pointer], offset
         if distance and pointer.in_flash:
-            self._read_bank(bank)
+            self.code.read_bank(bank)
             code.subtract_constant((*pair, bank), -distance)
-            self._write_bank(bank)
+            self.code.write_bank(bank)
         else:
             code.add_constant(pair, distance)

@@ -1,23 +1,18 @@
 """The Cortex-M4 target: ARMv7E-M, and ARMv8-M with DSP. It uses no floating-point register."""
 
-from collections.abc import Mapping, Sequence
+from functools import partial
 
 from kummergen.emit.assembly import assembly_files
-from kummergen.machine.backend import Banner, Program, Target
+from kummergen.machine.backend import Target
 from kummergen.targets.cortex_m4.backend import M4Backend
 from kummergen.targets.cortex_m4.isa import CORES
 from kummergen.targets.thumb.frames import UNWINDING
 from kummergen.targets.thumb.isa import NAMES
 
-
-def _files(programs: Sequence[Program], banner: Banner) -> Mapping[str, str]:
-    return assembly_files(programs[0], banner, NAMES, "cortex-m4.S.j2", UNWINDING)
-
-
 TARGET = Target(
     name="cortex-m4",
     backends=lambda prime, profile, choices: [M4Backend(prime, profile, choices)],
-    files=_files,
+    files=partial(assembly_files, "cortex-m4.S.j2", NAMES, UNWINDING),
     registers=NAMES,
     reserved=("sp", "pc"),
     cores=CORES,

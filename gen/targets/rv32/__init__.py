@@ -1,21 +1,17 @@
 """The RV32 target: RV32IM, with or without compressed instructions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from kummergen.base.profile import Profile
 from kummergen.emit.assembly import assembly_files
-from kummergen.machine.backend import Banner, Program, Target
+from kummergen.machine.backend import Target
 from kummergen.machine.choices import Choices
 from kummergen.machine.cores import CORE_NAMES
 from kummergen.targets.rv32 import isa
 from kummergen.targets.rv32.backend import RiscVBackend
 from kummergen.targets.rv32.frames import UNWINDING
-
-
-def _files(programs: Sequence[Program], banner: Banner) -> Mapping[str, str]:
-    return assembly_files(programs[0], banner, isa.NAMES, "rv32.S.j2", UNWINDING)
 
 
 def _backends(
@@ -27,7 +23,7 @@ def _backends(
 _DEFAULT = Target(
     name="rv32",
     backends=_backends,
-    files=_files,
+    files=partial(assembly_files, "rv32.S.j2", isa.NAMES, UNWINDING),
     registers=isa.NAMES,
     reserved=("zero", "sp", "gp", "tp"),
     cores=isa.CORES,
