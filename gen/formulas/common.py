@@ -4,7 +4,18 @@ A scheme supplies `kummer.h` and `kummer_internal.h`, which include the headers 
 """
 
 from kummergen.formulas.hashes.keccak import keccak_permute
-from kummergen.language import LENGTH, Context, Function, Input, Output, Part, c_layer
+from kummergen.language import (
+    LENGTH,
+    PINNED_DH,
+    PINNED_VERIFY,
+    Context,
+    Feature,
+    Function,
+    Input,
+    Output,
+    Part,
+    c_layer,
+)
 
 BYTES = Part(
     functions=(
@@ -31,3 +42,10 @@ SHAKE128 = Part(
     ),
     sources=c_layer("common", "kummer_shake.c"),
 )
+
+
+def pinned_features(hashing: str, has_key: bool, has_peer: bool) -> tuple[Feature, Feature]:
+    """Returns the features of pinned keys. Verification implies the feature `hashing`."""
+    no_key = None if has_key else f"the feature {PINNED_VERIFY} needs --pin-key FILE"
+    no_peer = None if has_peer else f"the feature {PINNED_DH} needs --pin-peer FILE"
+    return Feature(PINNED_VERIFY, (hashing,), obstacle=no_key), Feature(PINNED_DH, obstacle=no_peer)

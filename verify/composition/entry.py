@@ -95,6 +95,11 @@ class EntryProof(Execution):
         if not is_any_zero(self.numbers, [found - x for x in choices], modulus, self.assumed):
             raise CompositionError(otherwise or "a scalar is not the one that it should be")
 
+    def require_equal(self, found: Sequence[Quantity], *wanted: Quantity) -> None:
+        otherwise = "an element is not what it should be"
+        for x, y in zip(found, wanted, strict=True):
+            self.require_congruent(x, y, modulus=self.prime, otherwise=otherwise)
+
     def require_residue(self, found: Quantity, wanted: Quantity, modulus: int) -> None:
         self.require_congruent(found, wanted, modulus=modulus)
         self.require(self.numbers.less(found, modulus), "a scalar may not be reduced")

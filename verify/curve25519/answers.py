@@ -10,7 +10,7 @@ from hashlib import sha256, sha512
 from kummergen.language import CONTEXT, Case, Invocation, Model, Room
 from kummergen.language.interface import AT_WORST
 from kummergen.language.model import Specification
-from kummergen.verify.common import MESSAGE
+from kummergen.verify.common import MESSAGE, streamed
 from kummergen.verify.curve25519 import cases, model
 from kummergen.verify.curve25519.model import BASE, number, string
 from kummergen.verify.curve25519.specification import SPECIFICATIONS, WITH_SHORT_SCALARS
@@ -54,22 +54,12 @@ def _hash(message: bytes) -> Invocation:
     return Invocation("sha512", (Room(64), message, len(message)), (digest,), None)
 
 
-def _streamed(start: Invocation, update: str, end: Invocation) -> Iterator[Invocation]:
-    # A part that fills a block goes deeper than the one whose cycles count.
-    yield start
-    yield Invocation(update, (CONTEXT, bytes(BLOCK), BLOCK), returns=None, measures="stack")
-    yield start
-    yield Invocation(update, (CONTEXT, *TEXT), returns=None)
-    yield replace(end, is_repeatable=False)
-
-
 def _verification(name: str, signature: bytes, key: bytes, *given: bytes) -> Iterator[Invocation]:
     verdict = model.verify(signature, MESSAGE, key)
     yield Invocation(name, (signature, *TEXT, *given), returns=verdict)
     start = Invocation(f"{name}_init", (CONTEXT, signature, *given))
-    yield from _streamed(
-        start, "verify_update", Invocation("verify_final", (CONTEXT,), (), verdict)
-    )
+    end = Invocation("verify_final", (CONTEXT,), returns=verdict)
+    yield from streamed(start, "verify_update", end, BLOCK)
 
 
 def _slowest_verification(signature: bytes, key: bytes) -> Iterator[Invocation]:
@@ -121,7 +111,7 @@ class StandardAnswers(Model):
             yield (whole := _hash(MESSAGE))
             start = Invocation("sha512_init", (CONTEXT,), returns=None)
             end = Invocation("sha512_final", (CONTEXT, Room(64)), whole.outputs, None)
-            yield from _streamed(start, "sha512_update", end)
+            yield from streamed(start, "sha512_update", end, BLOCK)
 
     def hashing(self, length: int, functions: Collection[str]) -> Invocation | None:
         return _hash(bytes(length)) if "sha512" in functions else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from sympy import isprime
@@ -142,11 +142,6 @@ def _is_reduced(proof: StandardProof) -> Iterator[Finding]:
     yield finding
 
 
-def _require_equal(proof: EntryProof, found: Sequence[Quantity], *wanted: Quantity) -> None:
-    for x, y in zip(found, wanted, strict=True):
-        proof.require_congruent(x, y, modulus=P, otherwise="an element is not what it should be")
-
-
 def _decode(proof: StandardProof) -> Iterator[Finding]:
     numbers, (encoding,) = proof.numbers, proof.inputs
     y = proof.element(number := proof.low_bits(encoding))
@@ -154,11 +149,11 @@ def _decode(proof: StandardProof) -> Iterator[Finding]:
     top, bottom = y * y - 1, D * y * y + 1
 
     def inverse_root(w: Quantity) -> Quantity:
-        _require_equal(proof, [w], top * bottom)
+        proof.require_equal([w], top * bottom)
         return root
 
     def lift(*args: Quantity) -> Coordinates:
-        _require_equal(proof, args, y, top, bottom, root)
+        proof.require_equal(args, y, top, bottom, root)
         return x, u, error
 
     proof.replace(edwards.inverse_root, inverse_root)
@@ -167,7 +162,7 @@ def _decode(proof: StandardProof) -> Iterator[Finding]:
     with proof.claiming(claim) as finding:
         *point, verdict = proof.execute()
         is_wrong = numbers.bits(proof.encoded(x))[0] ^ numbers.bits(encoding)[255]
-        _require_equal(proof, point, numbers.condition(is_wrong).choose(-x, x), y, u)
+        proof.require_equal(point, numbers.condition(is_wrong).choose(-x, x), y, u)
         is_small = proof.is_zero(y * (x * x + y * y))
         proof.require_verdict(verdict, [numbers.less(number, P), proof.is_zero(error), ~is_small])
     yield finding
@@ -246,7 +241,7 @@ def _encoding() -> Finding:
     x, y = proof.unknown(FE), proof.unknown(FE)
 
     def affine(point: Coordinates) -> Coordinates:
-        _require_equal(proof, point, *proof.inputs)
+        proof.require_equal(point, *proof.inputs)
         return x, y
 
     proof.replace(edwards.affine, affine)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kummergen.formulas.mukummer.curve import Curve
 from kummergen.language import CONTEXT, Blinds, Case, Invocation, Model, Room
 from kummergen.language.model import Specification
-from kummergen.verify.common import MESSAGE, SHAKE128_RATE, common_invocations, shake128
+from kummergen.verify.common import MESSAGE, SHAKE128_RATE, common_invocations, shake128, streamed
 from kummergen.verify.mukummer import model, pinned_cases
 from kummergen.verify.mukummer.blinded_cases import BLINDED_CASES, blinded_cases, blinds
 from kummergen.verify.mukummer.cases import cases_of, model_surface
@@ -99,10 +99,6 @@ class Answers(Model):
 
 def _verification(signed: Signed) -> Iterator[Invocation]:
     yield Invocation("verify", (signed.signature, MESSAGE, len(MESSAGE), signed.public))
-    yield Invocation("verify_init", (CONTEXT, signed.signature, signed.public))
-    # A part that fills a block goes deeper than the one whose cycles count.
-    block = bytes(SHAKE128_RATE)
-    yield Invocation("verify_update", (CONTEXT, block, len(block)), returns=None, measures="stack")
-    yield Invocation("verify_init", (CONTEXT, signed.signature, signed.public))
-    yield Invocation("verify_update", (CONTEXT, MESSAGE, len(MESSAGE)), returns=None)
-    yield Invocation("verify_final", (CONTEXT,), is_repeatable=False)
+    start = Invocation("verify_init", (CONTEXT, signed.signature, signed.public))
+    end = Invocation("verify_final", (CONTEXT,))
+    yield from streamed(start, "verify_update", end, SHAKE128_RATE)

@@ -9,7 +9,7 @@ from hashlib import sha256
 
 from kummergen.language import CONTEXT, Case, Invocation, Model, Room
 from kummergen.language.model import Specification
-from kummergen.verify.common import MESSAGE
+from kummergen.verify.common import MESSAGE, streamed
 from kummergen.verify.p256 import cases, model
 from kummergen.verify.p256.model import Point, multiple, number, string
 from kummergen.verify.p256.specification import SPECIFICATIONS
@@ -45,12 +45,9 @@ def _verification(name: str, sig: bytes, key: Point, *given: bytes) -> Iterator[
     verdict = model.verify(*model.pair(sig), number(DIGEST), key)
     yield Invocation(name, (sig, *TEXT, *given), returns=verdict)
     yield Invocation(f"{name}_digest", (sig, DIGEST, *given), returns=verdict)
-    # A part that fills a block goes deeper than the one whose cycles count.
-    yield (start := Invocation(f"{name}_init", (CONTEXT, sig, *given)))
-    yield Invocation("verify_update", (CONTEXT, bytes(BLOCK), BLOCK), (), None, measures="stack")
-    yield start
-    yield Invocation("verify_update", (CONTEXT, *TEXT), returns=None)
-    yield Invocation("verify_final", (CONTEXT,), (), verdict, is_repeatable=False)
+    start = Invocation(f"{name}_init", (CONTEXT, sig, *given))
+    end = Invocation("verify_final", (CONTEXT,), returns=verdict)
+    yield from streamed(start, "verify_update", end, BLOCK)
 
 
 @dataclass(frozen=True)

@@ -70,10 +70,6 @@ class BigEndianProof(EntryProof):
     def product(self, a: Quantity, b: Quantity) -> Quantity:
         return self.numbers.divmod(self.numbers.named(a) * self.numbers.named(b), N)[1]
 
-    def require_equal(self, found: Sequence[Quantity], *wanted: Quantity) -> None:
-        for x, y in zip(found, wanted, strict=True):
-            self.require_congruent(x, y, modulus=P, otherwise="an element is not the right one")
-
 
 class CurveProof(BigEndianProof):
     """A proof with a contract for each routine on points. It proves those of multiples when they

@@ -76,9 +76,9 @@ def lift(x: int, parity: int = 0) -> Point | None:
     return (x, y) if is_key(x, y) else None
 
 
-def next_point(x: int, step: int = 1) -> Point:
+def next_point(x: int) -> Point:
     """Returns the first point at or after this x."""
-    return next(filter(None, map(lift, count(x, step))))
+    return next(filter(None, map(lift, count(x))))
 
 
 def secret_of(seed: int) -> int:

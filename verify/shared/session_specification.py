@@ -12,7 +12,7 @@ from kummergen.verify.shared.noise import PATTERNS, Side, Transcript, has_key, n
 from kummergen.verify.shared.random import BLANKS
 
 BAD_MESSAGE, SHORT_BUFFER, OUT_OF_TURN, EXHAUSTED, REPLAYED = -5, -7, -8, -9, -10
-UNTRUSTED, EARLY_PAYLOAD, BAD_CONFIG, TOO_LONG = -11, -12, -13, -16
+UNTRUSTED, EARLY_PAYLOAD, BAD_CONFIG = -11, -12, -13
 ROLES = [(pattern, initiator) for pattern in PATTERNS for initiator in (True, False)]
 # The counts of datagrams in the order in which they arrive, and whether each is accepted.
 ARRIVALS = [(0, True), (0, False), (2, True), (1, True), (1, False), (2, False), (33, True)]

@@ -13,7 +13,7 @@ from kummergen.language import CONTEXT, Case, Invocation, Model, Room, Scheme
 from kummergen.language.model import Script, Specification
 from kummergen.language.scheme import Finding, Transform
 from kummergen.verify.behaviour.shared import OK, lengths_around, message, pieces
-from kummergen.verify.common import MESSAGE
+from kummergen.verify.common import MESSAGE, streamed
 from kummergen.verify.shared import SharedFeature
 
 BLOCK, LENGTH_AT = 64, 56
@@ -77,12 +77,8 @@ def _hkdf(script: Script) -> None:
 
 def _in_pieces(name: str, result: bytes, *key: bytes | int) -> Iterator[Invocation]:
     start = Invocation(f"{name}_init", (CONTEXT, *key), returns=None)
-    # A part that fills a block goes deeper than the one whose cycles count.
-    yield start
-    yield Invocation(f"{name}_update", (CONTEXT, bytes(BLOCK), BLOCK), (), None, measures="stack")
-    yield start
-    yield Invocation(f"{name}_update", (CONTEXT, *TEXT), returns=None)
-    yield Invocation(f"{name}_final", (CONTEXT, Room(32)), (result,), None, is_repeatable=False)
+    end = Invocation(f"{name}_final", (CONTEXT, Room(32)), (result,), None)
+    return streamed(start, f"{name}_update", end, BLOCK)
 
 
 def _hash(text: bytes) -> Invocation:

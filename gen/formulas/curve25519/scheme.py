@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cache
 
-from kummergen.formulas.common import BYTES
+from kummergen.formulas.common import BYTES, pinned_features
 from kummergen.formulas.curve25519 import PINNED_ENTRIES, SHORT_SCALARS
 from kummergen.formulas.curve25519.constants import NAMES, P
 from kummergen.formulas.curve25519.exchange import (
@@ -112,8 +112,6 @@ def scheme(options: Options) -> Scheme:
         *([_pinned_exchange(formulas.pinned_peer)] if formulas.pinned_peer else []),
         _hashing(),
     ]
-    no_key = None if options.pin_key else f"the feature {PINNED_VERIFY} needs --pin-key FILE"
-    no_peer = None if options.pin_peer else f"the feature {PINNED_DH} needs --pin-peer FILE"
     return Scheme(
         prime=P,
         parts=tuple(parts),
@@ -122,8 +120,7 @@ def scheme(options: Options) -> Scheme:
             Feature("sign", implies=("hash",)),
             Feature("verify", implies=("hash",)),
             Feature("hash", is_default=False),
-            Feature(PINNED_VERIFY, implies=("hash",), obstacle=no_key),
-            Feature(PINNED_DH, obstacle=no_peer),
+            *pinned_features("hash", bool(options.pin_key), bool(options.pin_peer)),
         ),
         summary="X25519 key exchange and Ed25519 signatures",
         identities=IDENTITIES,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
-from kummergen.formulas.common import BYTES
+from kummergen.formulas.common import BYTES, pinned_features
 from kummergen.formulas.p256.constants import NAMES, N, P
 from kummergen.formulas.p256.entries import (
     BASE,
@@ -116,8 +116,6 @@ def scheme(options: Options) -> Scheme:
         *([_pinned_exchange(chosen.pinned_peer)] if chosen.pinned_peer else []),
         *(_decompression(feature) for feature in ("dh", "verify")),
     ]
-    no_key = None if options.pin_key else f"the feature {PINNED_VERIFY} needs --pin-key FILE"
-    no_peer = None if options.pin_peer else f"the feature {PINNED_DH} needs --pin-peer FILE"
     return Scheme(
         prime=P,
         parts=tuple(parts),
@@ -125,8 +123,7 @@ def scheme(options: Options) -> Scheme:
             Feature("dh"),
             Feature("sign", implies=("sha256",)),
             Feature("verify", implies=("sha256",)),
-            Feature(PINNED_VERIFY, implies=("sha256",), obstacle=no_key),
-            Feature(PINNED_DH, obstacle=no_peer),
+            *pinned_features("sha256", bool(options.pin_key), bool(options.pin_peer)),
         ),
         summary="ECDH key exchange and ECDSA signatures on NIST P-256",
         identities=IDENTITIES + PROJECTIVE_IDENTITIES * chosen.curve.order.compact,
