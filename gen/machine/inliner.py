@@ -32,7 +32,7 @@ class Stretch:
     summary: str
     steps: tuple[Run | Move, ...]
     temporary: frozenset[int]
-    longest: int  # a kernel or helper of more bytes is called, not copied
+    longest: int  # a kernel or helper of a greater `Inliner.length` is called, not copied
 
     @property
     def kernels(self) -> list[Kernel]:
@@ -95,6 +95,10 @@ class Inliner(ABC, Generic[L]):
     def finish(self, out: L, stretch: Stretch) -> Code:
         """Adds the return, and gives the finished code."""
 
+    def length(self, code: Code) -> int:
+        """Its bytes. A target may count more for code whose copy saves fewer cycles than most."""
+        return code.size
+
     def can_copy(self, step: Run | Move) -> bool:
         """A loop would gain little, and a kernel that makes addresses needs its own proof."""
         if isinstance(step, Move):
@@ -107,11 +111,12 @@ class Inliner(ABC, Generic[L]):
     def attempts(self, steps: Sequence[Run | Move], budget: int) -> Iterator[tuple[int, int]]:
         """What may fit the budget, the best first: a count of first steps, and their `longest`."""
         kernels = [step.kernel for step in steps if isinstance(step, Run)]
-        sizes = [code.size for kernel in kernels for code in (kernel.code, *kernel.helpers)]
-        for longest in sorted(set(sizes), reverse=True):
-            copies = sum(kernel.code.size <= longest for kernel in kernels)
+        codes = [code for kernel in kernels for code in (kernel.code, *kernel.helpers)]
+        for longest in sorted(set(map(self.length, codes)), reverse=True):
+            copies = sum(self.length(kernel.code) <= longest for kernel in kernels)
+            size = sum(code.size for code in codes if self.length(code) <= longest)
             is_worth_it = copies >= min(FEWEST_COPIES, len(kernels))
-            if is_worth_it and sum(size for size in sizes if size <= longest) <= 2 * budget:
+            if is_worth_it and size <= 2 * budget:
                 yield len(steps), longest
 
     def code(self, stretch: Stretch) -> Code:

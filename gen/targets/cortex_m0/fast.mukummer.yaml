@@ -1,4 +1,4 @@
 # The power is as quick as divsteps here, and square roots share its code.
 inversion: power
-# The comb's addition has copies of its squares and sums. The ladder's squares would need 3,180.
-inline_kernels: 2700
+# The key exchange has copies of its eight plain squares. The other four would need 1,350 more.
+inline_kernels: 2800

@@ -25,9 +25,9 @@ def _point(out: ThumbListing, register: Physical, place: Address) -> None:
         out.emit(isa.ADDRESS_SP, register, _from_sp(place))
 
 
-def _pushed(kernel: Kernel) -> int:
+def _pushed(code: Code) -> int:
     """The registers that it starts by pushing: lr, and before that perhaps the result's pointer."""
-    first = kernel.code.instructions[0]
+    first = code.instructions[0]
     return len(first.operands) if first.opcode.mnemonic == "push" else 0
 
 
@@ -38,7 +38,11 @@ class M0Inliner(Inliner[ThumbListing]):
         return routines.shared_start(routine)
 
     def body(self, kernel: Kernel) -> Sequence[Instruction]:
-        return without_pools(kernel.code.instructions)[bool(_pushed(kernel)) : -1]
+        return without_pools(kernel.code.instructions)[bool(_pushed(kernel.code)) : -1]
+
+    def length(self, code: Code) -> int:
+        """A copy saves 13 cycles if the kernel pushes its pointer and lr, and else only 7."""
+        return code.size * (1 if _pushed(code) else 2)
 
     def begin(self) -> ThumbListing:
         out = ThumbListing()
@@ -47,7 +51,7 @@ class M0Inliner(Inliner[ThumbListing]):
 
     def run(self, out: ThumbListing, step: Run, longest: int) -> None:
         kernel, body = step.kernel, self.body(step.kernel)
-        if kernel.code.size > longest:
+        if self.length(kernel.code) > longest:
             name = kernel.name
             body = [Instruction(isa.BL, (Symbol(name),), callee=name, depth=WORD_BYTES)]
         for (register,), place in pointers_read(step, body).items():
@@ -58,7 +62,7 @@ class M0Inliner(Inliner[ThumbListing]):
             else:
                 out.emit(isa.LDR_SP, register, _from_sp(value))
         for instruction in body:
-            if instruction.opcode is isa.pop(1) and _pushed(kernel) == 2:
+            if instruction.opcode is isa.pop(1) and _pushed(kernel.code) == 2:
                 out.emit(isa.ADDRESS_SP, instruction.operands[0], _from_sp(step.pointers[0]))
             else:
                 out.instructions.append(instruction)
@@ -76,8 +80,8 @@ class M0Inliner(Inliner[ThumbListing]):
 
     def finish(self, out: ThumbListing, stretch: Stretch) -> Code:
         out.emit(isa.pop(1, returns=True), isa.PC)
-        copied = (kernel for kernel in stretch.kernels if kernel.code.size <= stretch.longest)
-        frame = max(kernel.code.stack - WORD_BYTES * _pushed(kernel) for kernel in copied)
+        copied = (k.code for k in stretch.kernels if self.length(k.code) <= stretch.longest)
+        frame = max(code.stack - WORD_BYTES * _pushed(code) for code in copied)
         return Code(
             stretch.name, "formulas", stretch.summary, lay_out(out.instructions), WORD_BYTES + frame
         )

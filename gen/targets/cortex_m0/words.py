@@ -174,6 +174,11 @@ class M0Words(ThumbWords):
         mask = self.compute(isa.BORROW_MASK, self.ones)
         return mask if is_borrow else self.compute(isa.MVNS, self.ones, mask)
 
+    def as_borrow(self, carry: Carry) -> Carry:
+        """The same flag, read as a borrow of 1 less the carry."""
+        self._take(carry, as_borrow=False)
+        return self._raise_flag(1, is_borrow=True)
+
     def hold_factor(self, word: Word) -> Word:
         """Its digits wait in high registers, since `muls` needs a copy of each anyway."""
         if word.bound > DIGIT_ONES:

@@ -44,7 +44,7 @@ LIMITS = {
         "dh flash": 4.5 * KIB,
     },
     ("cortex-m0", "fast"): {
-        "dh_shared cycles": 1_505_000,
+        "dh_shared cycles": 1_435_000,
         "dh_public cycles": 645_000,
         "keypair cycles": 830_000,
         "sign cycles": 695_000,

@@ -120,7 +120,7 @@ def test_only_implied_features_are_left_out(features, unasked):
     [
         pytest.param("avr", 26, None, "sign", 4_400_000, marks=pytest.mark.slow),
         pytest.param("cortex-m0", 16, None, "sign", 1_350_000, marks=pytest.mark.exhaustive),
-        pytest.param("cortex-m0", 64, ("dh",), "dh_shared", 1_440_000, marks=pytest.mark.slow),
+        pytest.param("cortex-m0", 64, ("dh",), "dh_shared", 1_400_000, marks=pytest.mark.slow),
         pytest.param("avr", 128, ("dh",), "dh_shared", 5_950_000, marks=pytest.mark.exhaustive),
     ],
 )

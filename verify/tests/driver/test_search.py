@@ -3,16 +3,16 @@
 from kummergen.base.documents import Source
 from kummergen.driver.request import Request
 from kummergen.driver.search import Search
-from kummergen.targets.cortex_m0.mersenne.square import _Square
+from kummergen.targets.cortex_m0.mersenne.hadamard import _Plain
 
 FORMULAS = """
-from kummergen.language import Fe, formula
+from kummergen.language import Fe, formula, hadamard
 
 @formula
-def squared(x: Fe) -> Fe:
-    return x * x
+def transformed(x: Fe, y: Fe, z: Fe, t: Fe) -> tuple[Fe, Fe, Fe, Fe]:
+    return hadamard(x, y, z, t)
 """
-QUICKER = {"fe_square.registers": 1}
+QUICKER = {"fe_hadamard.registers": 1}
 
 
 def searched():
@@ -29,11 +29,12 @@ def test_a_quicker_kernel_is_proved_and_kept():
 
 
 def test_a_quicker_kernel_that_is_wrong_is_left_out(monkeypatch):
-    right = _Square._square
+    right = _Plain.fold
 
-    def wrong_if_tuned(self, index):
-        return self._factor(index) if self.choices.saved and index == 1 else right(self, index)
+    def wrong_if_tuned(self, words, above):
+        first, second, *rest = right(self, words, above)
+        return [second, first, *rest] if self.choices.saved else [first, second, *rest]
 
-    monkeypatch.setattr(_Square, "_square", wrong_if_tuned)
+    monkeypatch.setattr(_Plain, "fold", wrong_if_tuned)
     search, proved = searched()
-    assert not search.best and not proved and "fe_square" in search.refuted[0]
+    assert not search.best and not proved and "fe_hadamard" in search.refuted[0]

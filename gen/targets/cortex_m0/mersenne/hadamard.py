@@ -166,7 +166,8 @@ class _Scaled(_InPlace):
         totals = list(carries or totals)
         right, right_digits = self._butterflies(2, index)
         # Of two results that share a term, the one that adds it comes last and may overwrite it.
-        for n in sorted(range(COUNT), key=lambda n: (n // 2, signs[n][2])):
+        order = sorted(range(COUNT), key=lambda n: (n // 2, signs[n][2]))
+        for n in order:
             _, y, z, t = signs[n]
             if z > 0:
                 word = self._signed(isa.ADD, right[t], totals[n])
@@ -174,13 +175,18 @@ class _Scaled(_InPlace):
                 word = self._add(self.low(totals[n]), z, right[-t])
             offset = n * BYTES + index * isa.WORD_BYTES
             word = w.shift_right(word, int(index == TOP))
-            w.store(self.block, offset, word)
+            # A high register is left for one top word, which the last column needs first.
+            if index == TOP and n == order[0]:
+                self.first_top = self.park(word)
+            else:
+                w.store(self.block, offset, word)
             stored = w.shift_right(word, DIGIT_BITS - (index == TOP))
             beyond = self._add(self._add(left_digits[y], -1, stored), z, right_digits[z * t])
             carry = self._signed(isa.ASRS_IMM, beyond, DIGIT_BITS)
             if index == TOP - 1:
                 offset += isa.WORD_BYTES
-                w.store(self.block, offset, self._add(w.load(self.block, offset), 1, carry))
+                top = self.first_top if n == order[0] else w.load(self.block, offset)
+                w.store(self.block, offset, self._signed(isa.ADD, carry, top))
             else:
                 totals[n] = self.park(carry)
         return totals

@@ -8,7 +8,7 @@ rows the accumulator is divided by 2^32 modulo the prime, which takes its lowest
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from kummergen.ir.ops import Mul, MulSubtract
 from kummergen.kernels.arithmetic import ON_EITHER_INPUT
@@ -98,14 +98,15 @@ class _Product(ElementBuilder):
 
     def _last_row(self, total: Sequence[Word], carry: Carry) -> list[Word]:
         """The lowest word goes to the top, and the others pass 2^128, which doubles them. The top
-        is folded first, so that its excess can ride in a product."""
+        is folded first: 2^128 is the carry into the row, and 2^127 the carry into the doubling."""
         w, (top, *rest) = self.words, total
         factor, zero = self.digit(self.b, DIGITS - 1), w.constant(0)
-        above = self.absorb(self.times(self.a(DIGITS - 1), factor), zero, carry)
-        rest, carry = self.double(rest)
-        top, carry = w.add(top, self.absorb(above, above, carry))
-        top, excess = self.split_top(top, self.absorb(zero, zero, carry))
-        factor = w.shift_left(factor, 1)
+        last = self.absorb(self.times(self.a(DIGITS - 1), factor), zero, carry)
         products = (self.times(self.a(index), factor) for index in ODD[:-1])
-        rest, carry = self.chain(rest, self.first_plus(products, excess))
-        return [*rest, self.absorb(top, 0, carry)]
+        first = next(products)
+        top, carry = w.add(top, self.plus(last, last))
+        rest, carry = self.chain(rest, chain([first], products), carry)
+        above = self.absorb(zero, zero, carry)
+        top, carry = w.add(top, top)
+        (*rest, above), _ = self.double([*rest, above], carry)
+        return [*rest, self.absorb(w.shift_right(top, 1), above, None)]
