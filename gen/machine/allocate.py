@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from kummergen.machine.check import check_data_flow, check_encodable
 from kummergen.machine.code import Instruction, Physical, Register, Virtual
 from kummergen.machine.colouring import Colouring
-from kummergen.machine.liveness import Liveness, liveness, pressure, split_webs
+from kummergen.machine.liveness import Liveness, liveness, occupancy, split_webs
 from kummergen.machine.registers import Allocation, OutOfRegistersError, RegisterFile, Spilling
 from kummergen.machine.spilling import BRING_BACK, SET_ASIDE, relieve
 
@@ -24,21 +23,24 @@ def allocate(
     program = split_webs(instructions, results)
     live, allowed = liveness(program, results), _allowed(program, registers)
     named = {r.number for r in live.spans if isinstance(r, Physical)}
-    most, known = max(pressure(program, results), default=0), named.union(*allowed.values())
+    most = max(occupancy(live.spans, len(program))[: 2 * len(program)], default=0)
+    known = named.union(*allowed.values())
     # Colouring is slow to give up, so it is not tried where counting rules it out.
     for slack in range(MOST_SLACK + 1 if registers.spilling else int(most <= len(known))):
         candidate = program
         if registers.spilling:
             fixed = {r: frozenset({r.number}) for r in live.spans if isinstance(r, Physical)}
             classes: dict[Register, frozenset[int]] = dict([*fixed.items(), *allowed.items()])
-            candidate = split_webs(relieve(program, live, classes, slack), results)
-        numbers = _colour(candidate, liveness(candidate, results), registers)
+            if len(relieved := relieve(program, live, classes, slack)) > len(program):
+                candidate = split_webs(relieved, results)
+        ranges = live if candidate is program else liveness(candidate, results)
+        numbers = _colour(candidate, ranges, registers)
         if numbers is not None:
             break
     else:
         raise OutOfRegistersError(f"no allocation found, with up to {most} values alive")
     placed = [
-        replace(i, operands=tuple(numbers[o] if isinstance(o, Virtual) else o for o in i.operands))
+        i.but(operands=tuple(numbers[o] if isinstance(o, Virtual) else o for o in i.operands))
         for i in candidate
     ]
     placed = [i for i in placed if not _is_idle_copy(i)]
@@ -116,4 +118,4 @@ def _spill_instruction(copy: Instruction, spilling: Spilling | None) -> Instruct
         assert spilling.park is not None
         real = spilling.park(target, source)
     assert not real.opcode.writes_flags, "a spill may stand inside a carry chain"
-    return replace(real, note=copy.note, runs=copy.runs)
+    return real.but(note=copy.note, runs=copy.runs)

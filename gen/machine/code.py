@@ -104,6 +104,15 @@ class Instruction:
     performs: tuple[Instruction, ...] | None = None
     in_table: int = 0  # the bytes of the code that it shows
 
+    def but(self, **changes: object) -> Instruction:
+        """`dataclasses.replace`, which is several times slower. A build makes very many copies."""
+        copy = object.__new__(Instruction)
+        fields = copy.__dict__
+        fields.update(self.__dict__)
+        fields.pop("_registers", None)
+        fields.update(changes)
+        return copy
+
     def registers(self) -> Iterator[tuple[Register, Role]]:
         return iter(self._registers)
 

@@ -11,9 +11,9 @@ output may lie on an input, the input is never read after that store.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from kummergen.machine.code import Instruction, Opcode, Operand, Register
 from kummergen.machine.liveness import liveness, occupancy
@@ -59,23 +59,21 @@ def _live_ranges(program: Sequence[Instruction], transfers: Transfers) -> Iterat
     """Pairs each load with the last access to its cell, if that register still holds the word."""
     writes = Counter(register for i in program for register in _written(i))
     latest: dict[Spot, int] = {}
+    naming: dict[Operand, list[tuple[Spot, int]]] = defaultdict(list)  # accesses, by register
     for n, instruction in enumerate(program):
-        spot, opcode = transfers.spot(instruction), instruction.opcode
+        spot, is_store = transfers.spot(instruction), instruction.opcode is transfers.store
         if transfers.is_barrier(instruction):
             latest.clear()
-        elif spot and writes[_moved(instruction)] == 1:
-            if spot in latest and opcode is not transfers.store:
+        elif spot and (is_store or writes[_moved(instruction)] == 1):
+            if spot in latest and not is_store:
                 yield latest[spot], n
             latest[spot] = n
-        elif spot and opcode is transfers.store:
-            latest[spot] = n
+            for operand in (spot[0], instruction.operands[0]):
+                naming[operand].append((spot, n))
         for register in _written(instruction):
-            if writes[register] > 1:
-                latest = {
-                    other: at
-                    for other, at in latest.items()
-                    if register not in (other[0], program[at].operands[0])
-                }
+            for other, at in naming.pop(register, ()) if writes[register] > 1 else ():
+                if latest.get(other) == at:
+                    del latest[other]
 
 
 def _dead_stores(
@@ -144,7 +142,7 @@ def _renamed(
     for n, instruction in enumerate(program):
         operands = tuple(names.get(operand, operand) for operand in instruction.operands)
         if n not in granted:
-            result.append(replace(instruction, operands=operands))
+            result.append(instruction.but(operands=operands))
             continue
         source = _moved(program[granted[n]])
         source = names.get(source, source)
@@ -152,5 +150,5 @@ def _renamed(
             names[operands[0]] = source
         else:
             copy = (operands[0], source)
-            result.append(replace(instruction, opcode=transfers.copy, operands=copy))
+            result.append(instruction.but(opcode=transfers.copy, operands=copy))
     return result

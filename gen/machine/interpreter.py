@@ -283,6 +283,6 @@ class Interpreter(ABC, Generic[L]):
         found = []
         for n, count in runs.items():
             helper = self.helpers.get(program[n].callee or "")
-            found.append(replace(program[n], runs=count, taken=taken[n]))
-            found += [replace(i, runs=count) for i in helper.measured] if helper else []
+            found.append(program[n].but(runs=count, taken=taken[n]))
+            found += [i.but(runs=count) for i in helper.measured] if helper else []
         return tuple(instruction for instruction in found if instruction.opcode.size)

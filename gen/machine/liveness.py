@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate, chain
 
 from kummergen.machine.code import LABEL, Instruction, Label, Register, Virtual
@@ -37,21 +37,24 @@ def liveness(program: Sequence[Instruction], live_out: Iterable[Register]) -> Li
     at_label: dict[int, list[Register]] = {label: [] for label in targets.values()}
     while True:
         result = Liveness()
+        spans = result.spans
         ends = dict.fromkeys(live_out, 2 * len(program))
         for n in reversed(range(len(program))):
             for register in at_label[targets[n]] if n in targets else ():
                 ends.setdefault(register, 2 * n + 1)
-            operands = list(program[n].registers())
-            for register in dict.fromkeys(r for r, role in operands if role.writes):
-                span = (2 * n + 1, ends.pop(register, 2 * n + 1))
-                result.spans.setdefault(register, []).append(span)
-            for register, role in operands:
+            instruction, written = program[n], []
+            for register, role in instruction.registers():
+                if role.writes and register not in written:
+                    written.append(register)
+                    span = (2 * n + 1, ends.pop(register, 2 * n + 1))
+                    spans.setdefault(register, []).append(span)
+            for register, role in instruction.registers():
                 if role.reads:
                     ends.setdefault(register, 2 * n)
             if n in at_label:
                 result.at_label[n] = list(ends)
         for register, end in ends.items():
-            result.spans.setdefault(register, []).append((0, end))
+            spans.setdefault(register, []).append((0, end))
         if all(len(result.at_label[n]) == len(live) for n, live in at_label.items()):
             return result
         at_label = result.at_label
@@ -60,7 +63,7 @@ def liveness(program: Sequence[Instruction], live_out: Iterable[Register]) -> Li
 def split_webs(program: Sequence[Instruction], live_out: Iterable[Register]) -> list[Instruction]:
     """Gives each unrelated use of a virtual register a name of its own."""
     targets = branch_targets(program)
-    at_label = liveness(program, live_out).at_label
+    at_label = liveness(program, live_out).at_label if targets else {}
     current: dict[Register, Virtual] = {}
     merged: dict[Virtual, Virtual] = {}
     joins: dict[tuple[int, Register], Virtual] = {}
@@ -88,7 +91,7 @@ def split_webs(program: Sequence[Instruction], live_out: Iterable[Register]) -> 
                 if (other := root(joins.setdefault((label, register), web))) is not web:
                     merged[web] = other
     return [
-        replace(i, operands=tuple(root(o) if isinstance(o, Virtual) else o for o in operands))
+        i.but(operands=tuple(root(o) if isinstance(o, Virtual) else o for o in operands))
         for i, operands in zip(program, renamed)
     ]
 

@@ -60,6 +60,10 @@ def relieve(
             starts[start].append(register)
             ends[end].append(register)
     classes = sorted({c for c in allowed.values() if len(c) > 1}, key=lambda c: (len(c), sorted(c)))
+    limits = [
+        (len(c) - (slack if len(c) > 4 else 0), {r for r in allowed if allowed[r] <= c})
+        for c in classes
+    ]
     skipped = [(b, label) for b, label in branch_targets(program).items() if b < label]
 
     resident: dict[Register, None] = {}
@@ -68,15 +72,13 @@ def relieve(
     loads: dict[int, list[tuple[Register, Register]]] = defaultdict(list)
 
     def make_room(n: int) -> None:
-        for registers in classes:
-            members = [r for r in resident if allowed[r] <= registers]
-            excess = len(members) - len(registers) + (slack if len(registers) > 4 else 0)
-            if excess <= 0:
+        for room, inside in limits:
+            if len(resident) <= room or (excess := len(inside.intersection(resident)) - room) <= 0:
                 continue
             gaps = [
                 (uses[r][at], uses[r][at - 1], r)
-                for r in members
-                if isinstance(r, Virtual) and r not in mentions[n]
+                for r in resident
+                if r in inside and isinstance(r, Virtual) and r not in mentions[n]
                 if 0 < (at := bisect_left(uses[r], n)) < len(uses[r])
             ]
             for following, last, register in sorted(gaps, key=lambda gap: -gap[0])[:excess]:

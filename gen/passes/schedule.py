@@ -5,8 +5,9 @@ from __future__ import annotations
 import heapq
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 from kummergen.base.errors import InputError
 from kummergen.ir import ops
@@ -94,30 +95,37 @@ class _Problem:
             node: max(self.made[node], peaks[inner] if (inner := inner_graph(node.op)) else 0)
             for node in nodes
         }
+        self._steps = {
+            n: (self.made[n], self.needs[n], [(arg, sizes[arg]) for arg in self.args[n]])
+            for n in nodes
+        }
 
-    def heights(self, order: Sequence[Node]) -> Iterator[int]:
-        left, sizes = dict(self.uses), self.sizes
-        live = sum(sizes[value] for value in self.graph.inputs if value in left)
-        yield live
-        for node in order:
-            for arg in self.args[node]:
-                left[arg] -= 1
-                if not left[arg]:
-                    live -= sizes[arg]
-            yield live + self.needs[node]
-            live += self.made[node]
+    def heights(self, order: Sequence[Node]) -> list[int]:
+        """The bytes alive at the start, and during each node. It works back from the end."""
+        alive, steps, found = set(self.graph.outputs), self._steps, []
+        live = sum(self.sizes[value] for value in alive)
+        for node in reversed(order):
+            made, needs, args = steps[node]
+            live -= made
+            found.append(live + needs)
+            for arg, size in args:
+                if arg not in alive:
+                    alive.add(arg)
+                    live += size
+        return [live, *reversed(found)]
 
     def cost(self, order: Sequence[Node]) -> tuple[int, int]:
         """The most bytes alive, and for how many steps. A loop's next value costs a copy, and
         so counts too, if it is made while the last one is still needed."""
-        heights, position = list(self.heights(order)), {node: n for n, node in enumerate(order)}
+        heights = self.heights(order)
+        position = dict(zip(order, count())) if self.carried else {}
         copies = sum(
             COPY_WEIGHT * self.sizes[last]
             for last, following in self.carried
             if following in self.maker
             and any(position[user] > position[self.maker[following]] for user in self.users[last])
         )
-        return max(heights) + copies, heights.count(max(heights))
+        return (peak := max(heights)) + copies, heights.count(peak)
 
     def _makers(self, node: Node) -> list[Node]:
         return list(dict.fromkeys(self.maker[arg] for arg in node.args if arg in self.maker))
@@ -181,11 +189,11 @@ class _Problem:
         best, least = start, cost[0]
         for _ in range(min(TRIALS_A_NODE * len(start), 150_000 // len(start))):
             trial = list(order)
-            node = trial.pop(chance.randrange(len(trial)))
+            node = trial.pop(old := chance.randrange(len(trial)))
             earliest = max((trial.index(maker) + 1 for maker in self._makers(node)), default=0)
             users = [trial.index(user) for result in node.results for user in self.users[result]]
-            trial.insert(chance.choice((earliest, min(users, default=len(trial)))), node)
-            if (trial_cost := self.cost(trial)) <= cost:
+            trial.insert(new := chance.choice((earliest, min(users, default=len(trial)))), node)
+            if new != old and (trial_cost := self.cost(trial)) <= cost:
                 order, cost = trial, trial_cost
                 if cost[0] < least:
                     best, least = order, cost[0]

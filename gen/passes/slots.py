@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
+from operator import itemgetter
 
 from kummergen.passes.lifetimes import Lifetimes, lifetimes
 from kummergen.passes.plan import At, Copy, Enter, Plan, Variable, walk
@@ -14,6 +15,7 @@ from kummergen.passes.plan import At, Copy, Enter, Plan, Variable, walk
 LiveRange = tuple[
     int, int, Variable, int
 ]  # first and last moment, and which cell of which variable
+_FIRST, _MOMENTS = itemgetter(0), itemgetter(0, 1)
 MOVES_A_CELL = 3  # the copies that one cell less of stack is worth
 
 
@@ -46,7 +48,7 @@ class Cluster:
 
     def during(self, cell: int, first: int, last: int) -> Iterator[LiveRange]:
         live_ranges = self.cells.get(cell, [])
-        at = bisect_right(live_ranges, last, key=lambda live_range: live_range[0])
+        at = bisect_right(live_ranges, last, key=_FIRST)
         while at and live_ranges[at - 1][1] >= first:
             yield live_ranges[(at := at - 1)]
 
@@ -64,7 +66,7 @@ class Cluster:
         return True
 
     def add_range(self, cell: int, live_range: LiveRange) -> None:
-        insort(self.cells[cell], live_range, key=lambda live_range: live_range[:2])
+        insort(self.cells[cell], live_range, key=_MOMENTS)
 
     def absorb(self, other: Cluster, shift: int) -> None:
         for cell, live_range in other.live_ranges():

@@ -136,7 +136,7 @@ def priced(instructions: Sequence[Instruction]) -> tuple[Instruction, ...]:
         cycles = prices.get(opcode.mnemonic[:3], opcode.cycles)
         if instruction.guard is None or instruction.guard.holds:
             follows_load = is_load
-        result.append(replace(instruction, opcode=_costing(opcode, cycles)))
+        result.append(instruction.but(opcode=_costing(opcode, cycles)))
     return tuple(result)
 
 

@@ -22,7 +22,7 @@ def lay_out(instructions: Sequence[Instruction]) -> tuple[Instruction, ...]:
     targets, starts = branch_targets(program), _starts(program)
     distances = {n: starts[label] - starts[n] for n, label in targets.items()}
     return tuple(
-        replace(i, opcode=_priced(i.opcode, _waits(program, n), is_compressed(i, distances.get(n))))
+        i.but(opcode=_priced(i.opcode, _waits(program, n), is_compressed(i, distances.get(n))))
         for n, i in enumerate(program)
     )
 
