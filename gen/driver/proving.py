@@ -48,10 +48,8 @@ def _check_gap(prover: AssemblyProofs) -> str:
     from kummergen.verify import linked
 
     build = prover.build
-    configurations = linked.Configurations(build, flat_files(build))
-    configurations.timings = prover.configurations.timings
     try:
-        return dict(linked.checks(configurations))[linked.THE_HOOK]()
+        return linked.check_hook(build, flat_files(build), linked.entry_gaps(prover.configurations))
     except CheckError as error:
         raise CheckError(f"--hook-every {build.hook.gap} cannot be met: {error}") from None
 

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from kummergen.driver.assembly_checks import AssemblyProofs
+from kummergen.driver.c_checks import behaviour_check, c_layer_checks
 from kummergen.driver.checks import PROGRAMS, SOURCE, Check, Row, title
 from kummergen.driver.formula_checks import formula_checks
 from kummergen.driver.lowering_checks import lowering_checks
 from kummergen.driver.pipeline import build as make_build
 from kummergen.driver.request import Build, Request
 from kummergen.emit.runtime import flat_files
-from kummergen.verify import linked
 from kummergen.verify.behaviour.checks import Behaviour
 from kummergen.verify.isa import find_isa
 from kummergen.verify.linked.text import check_conditionals, check_same_c
@@ -24,32 +24,20 @@ def checks(build: Build, files: Mapping[str, str]) -> list[Check]:
     found = formula_checks(build, is_shipped=bool(build.request.shipped))
     found.append(check(SOURCE, "files", partial(_same_source, build, files)))
     if build.scheme.functions:
-        found.append(check(PROGRAMS, "the C functions", partial(_behaviour, build, files)))
+        found.append(behaviour_check(build, files))
     if not build.target.registers:
         compiled = check(PROGRAMS, "the entries", partial(_compiled_entries, build, files))
         return [*found, *lowering_checks(build), compiled]
     found.append(check(SOURCE, "conditionals", partial(_conditionals, build, files)))
     proofs = AssemblyProofs(build, files)
     found += proofs.checks()
-    # The rest are of the C layer, as this machine's compiler builds it. They have no records.
-    for name, run in linked.checks(proofs.configurations):
-        if name not in proofs.names:
-            found.append(proofs.check(name, run, stage=2 if name == linked.THE_HOOK else 1))
-    return found
+    return found + c_layer_checks(proofs) if build.scheme.functions else found
 
 
 def checks_again(given: Sequence[tuple[Request, Mapping[str, str]]]) -> list[Check]:
     """Rebuilds the requests and lists their checks, for a worker that was not forked."""
     builds = ((make_build(request, check=False), files) for request, files in given)
     return [check for build, files in builds for check in checks(build, files)]
-
-
-def _behaviour(build: Build, files: Mapping[str, str]) -> list[Row]:
-    behaviour = Behaviour(build)
-    return [
-        ("the C functions", behaviour.check_specifications(files)),
-        ("the whole library", behaviour.check_invocations(files)),
-    ]
 
 
 def _compiled_entries(build: Build, files: Mapping[str, str]) -> list[Row]:

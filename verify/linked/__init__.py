@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
+from kummergen.machine.code import symbol
 from kummergen.machine.kernel import Kernel
 from kummergen.machine.routine import Inlined, Run
 from kummergen.verify.linked.c_layer import check_c_layer, check_hook
 from kummergen.verify.linked.formulas import check_entry
+from kummergen.verify.linked.gaps import Gaps
 from kummergen.verify.linked.images import Configurations, Linked
 from kummergen.verify.proof.kernels import Ledger, prove_kernel
 
-__all__ = ["THE_HOOK", "Configurations", "check_c_layer", "check_inlined", "check_kernel", "checks"]
-
-THE_HOOK = "the hook"  # this check is quick once the entries' timings are known
+__all__ = [
+    "Configurations",
+    "check_c_layer",
+    "check_hook",
+    "check_inlined",
+    "check_kernel",
+    "checks",
+    "entry_gaps",
+]
 
 Checker = Callable[[], str]  # gives a one-line result, or raises CheckError
 
@@ -39,26 +47,23 @@ def check_inlined(configurations: Configurations, inlined: Inlined) -> str:
     return f"proved: the same terms as its {count} kernels give"
 
 
-def checks(configurations: Configurations) -> list[tuple[str, Checker]]:
-    """Lists the checks of the linked images, with their names."""
-    build, files, symbol = (
-        configurations.build,
-        configurations.files,
-        configurations.links[0].symbol,
-    )
-    entries: dict[str, Checker] = {
+def _entries(configurations: Configurations) -> dict[str, Checker]:
+    return {
         routine.name: partial(check_entry, configurations, routine)
-        for routine in build.programs[0].routines
+        for routine in configurations.build.programs[0].routines
         if routine.parameters is not None
     }
 
-    def hook() -> str:
-        for name, check in entries.items():
-            if name not in configurations.timings.entries:
-                check()
-        return check_hook(build, files, configurations.timings.entries)
 
-    found = [(symbol(name), check) for name, check in entries.items()]
-    if build.scheme.functions:
-        found += [("the C layer", partial(check_c_layer, build, files)), (THE_HOOK, hook)]
-    return found
+def entry_gaps(configurations: Configurations) -> Mapping[str, Gaps]:
+    """Every entry's gaps. It proves those entries that have none yet."""
+    for name, check in _entries(configurations).items():
+        if name not in configurations.timings.entries:
+            check()
+    return configurations.timings.entries
+
+
+def checks(configurations: Configurations) -> list[tuple[str, Checker]]:
+    """Lists the proofs of the entries, with their symbols."""
+    prefix = configurations.build.prefix
+    return [(symbol(prefix, name), run) for name, run in _entries(configurations).items()]

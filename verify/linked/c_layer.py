@@ -4,13 +4,16 @@ The contents of a buffer count as secret unless its input or its whole function 
 What derives only from public bytes is public, and a branch on it is followed both ways. No secret
 becomes public inside a function: not even a refusal, which only its caller sees. The one exception
 is a declared verdict, which `walks.py` explains.
+
+The run knows nothing of an entry's code. It notes where each is called, and the entries' stack and
+cycles are added afterwards. So one run serves all the builds that have the same C.
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count
 
@@ -19,14 +22,17 @@ from kummergen.ir.graph import Call, Graph
 from kummergen.language.interface import Context, Input, Length, Output
 from kummergen.language.model import Invocation
 from kummergen.language.scheme import Scheme
-from kummergen.machine.code import stack_depth
+from kummergen.machine.code import symbol
 from kummergen.machine.routine import Parameter
+from kummergen.verify.adapters import adapter_files
 from kummergen.verify.isa.domain import join
 from kummergen.verify.isa.image import ExecutionError
 from kummergen.verify.isa.memory import SECRET, UNKNOWN, Region
+from kummergen.verify.linked.c_paths import HOOK_CALL, Paths, PathsTaken
 from kummergen.verify.linked.execution import LinkedExecution, place
 from kummergen.verify.linked.gaps import Gaps
 from kummergen.verify.linked.images import SIZE_OF, Linked
+from kummergen.verify.linked.text import c_tokens
 from kummergen.verify.linked.values import is_secret
 from kummergen.verify.linked.walks import Walker
 
@@ -48,8 +54,10 @@ def _walks(scheme: Scheme) -> list[Sequence[Invocation]]:
     return list(scheme.model.walks(names)) if scheme.model else []
 
 
-def _scenarios(scheme: Scheme, length: int, struct_sizes: Mapping[str, int]) -> Iterator[Scenario]:
-    """Each function, after the calls that prepare its context."""
+def _scenarios(
+    scheme: Scheme, walked: Collection[str], length: int, struct_sizes: Mapping[str, int]
+) -> Iterator[Scenario]:
+    """Each function that no walk has, after the calls that prepare its context."""
     by_name = {function.name: function for function in scheme.functions}
 
     @cache
@@ -63,7 +71,6 @@ def _scenarios(scheme: Scheme, length: int, struct_sizes: Mapping[str, int]) -> 
                 return Region("ctx", struct_sizes[struct])
         return length
 
-    walked = {call.function for walk in _walks(scheme) for call in walk}
     for function in (each for each in scheme.functions if each.name not in walked):
         steps = [*(by_name[name] for name in function.after), function]
         calls = [(step.name, list(map(passed, step.arguments))) for step in steps]
@@ -94,9 +101,8 @@ class Summary:
     name: str
     parameters: Sequence[Parameter]
     sources: Sequence[Collection[int]]  # for each output, the parameters that it may depend on
-    stack: int
 
-    def run(self, execution: LinkedExecution, gaps: Mapping[str, Gaps]) -> None:
+    def run(self, execution: LinkedExecution) -> None:
         processor, memory = execution.processor, execution.memory
         arguments, spots, lengths, secret = map(processor.argument, count()), [], [], set()
         for n, parameter in enumerate(self.parameters):
@@ -128,38 +134,37 @@ class Summary:
                 )
         processor.destroy(SECRET, keeping=execution.abi.callee_saved)
         processor.meet_convention()
-        memory.use_below(self.stack, leaves_secrets=False)
-        execution.gaps.follow(gaps.get(self.name, Gaps()))
 
 
-def _summaries(linked: Linked) -> Iterator[Summary]:
-    program, traced = linked.program, {graph.name: graph for graph in linked.build.traced}
-    for routine in program.routines:
+def _summaries(build: Compiled) -> Iterator[Summary]:
+    traced = {graph.name: graph for graph in build.traced}
+    for routine in build.programs[0].routines:
         if routine.parameters is not None:
             outputs = _sources(traced[routine.name])
             own = count(len(outputs))  # an input that is in place is the first output
             places = [0 if value.in_place else next(own) for value in routine.graph.inputs]
-            sources = [[places[n] for n in numbers] for numbers in outputs]
-            stack = stack_depth(routine.name, program.codes)
-            yield Summary(routine.name, routine.parameters, sources, stack)
+            sources = [{places[n] for n in numbers} for numbers in outputs]
+            yield Summary(routine.name, routine.parameters, sources)
 
 
-def _summarised(
-    linked: Linked, summaries: Sequence[Summary], gaps: Mapping[str, Gaps]
-) -> LinkedExecution:
-    execution = linked.execution(is_placed=True, reads_only_constants=False)
+def _summarised(linked: Linked, summaries: Sequence[Summary], taken: PathsTaken) -> LinkedExecution:
+    execution = LinkedExecution(linked.image, is_placed=True)
+    execution.expect_hook(linked.hook)
+
+    def noted(name: str, run: Callable[[], None]) -> None:
+        taken.reach(name, execution)
+        run()
+
+    hook = linked.image.address(linked.hook)
+    execution.summaries[hook] = partial(noted, HOOK_CALL, execution.summaries[hook])
     for summary in summaries:
-        run = partial(summary.run, execution, gaps)
-        execution.summaries[linked.span(summary.name, 0).start] = run
+        address = linked.image.address(linked.symbol(summary.name))
+        execution.summaries[address] = partial(noted, summary.name, partial(summary.run, execution))
     return execution
 
 
 def _follow_every_path(
-    linked: Linked,
-    scenario: Scenario,
-    skew: int,
-    summaries: Sequence[Summary],
-    gaps: Mapping[str, Gaps],
+    linked: Linked, scenario: Scenario, skew: int, start: Callable[[], LinkedExecution]
 ) -> Iterator[tuple[str, LinkedExecution]]:
     """Each call, once it has returned. A branch on an unknown public value goes both ways."""
     arguments = [a for _, arguments in scenario.calls for a in arguments if isinstance(a, Region)]
@@ -176,7 +181,7 @@ def _follow_every_path(
         return path[-1]
 
     while waiting:
-        execution = _summarised(linked, summaries, gaps)
+        execution = start()
         execution.memory.choose = partial(choose, [], waiting.pop())
         execution.memory.blank = SECRET if scenario.has_secrets else UNKNOWN
         for region in regions:
@@ -189,42 +194,70 @@ def _follow_every_path(
 
 
 def _struct_size(linked: Linked, struct: str) -> int:
-    execution = linked.execution(is_placed=True, reads_only_constants=False)
+    execution = LinkedExecution(linked.image, is_placed=True)
     execution.call(SIZE_OF + struct, [])
     abi = execution.abi
     return join([execution.processor.registers[n] for n in abi.result], abi.word_bits)
 
 
-def _calls(linked: Linked, gaps: Mapping[str, Gaps]) -> Iterator[tuple[str, LinkedExecution]]:
-    struct_sizes = {struct: _struct_size(linked, struct) for struct in linked.structs}
-    summaries = list(_summaries(linked))
+def _with_stubs(linked: Linked) -> Linked:
+    """Puts empty functions in the place of generated assembly, so that not even an address in the
+    C depends on it. Edited assembly stays, since it may define what the C calls."""
+    build, files = linked.build, linked.files
+    assembly = {name: text for name, text in files.items() if name.endswith(".S")}
+    if not assembly or not assembly.items() <= build.files.items():
+        return linked
+    stubs = []
+    for name in (symbol(build.prefix, summary.name) for summary in _summaries(build)):
+        stubs.append(f"void {name}(void) {{ for (;;) {{}} }}\n")
+        if linked.is_hooked or build.hook.name:
+            alias = f"{name}_assembled_with_hook"
+            stubs.append(f'void {alias}(void) __attribute__((alias("{name}")));\n')
+    kept = {name: text for name, text in files.items() if name not in assembly}
+    return replace(linked, files=kept | {"checked-entries.c": "".join(stubs)})
+
+
+def follow_c_layer(
+    build: Compiled, files: Mapping[str, str], is_hooked: bool = False, flags: Sequence[str] = ()
+) -> Paths:
+    """Raises CheckError unless the C layer, compiled with these flags, is constant time."""
+    # Another link may be unable to shorten a call, so the hook's cycles count the long form.
+    flags = [*flags, *["-Wl,--no-relax"] * is_hooked]
+    linked = _with_stubs(Linked(build, files, is_hooked=is_hooked, flags=flags))
+    sizes = {struct: _struct_size(linked, struct) for struct in linked.structs}
+    walks, taken = _walks(build.scheme), PathsTaken()
+    start = partial(_summarised, linked, list(_summaries(build)), taken)
+    walked = {call.function for walk in walks for call in walk}
     for length, skew in SAMPLES:
-        for scenario in _scenarios(linked.build.scheme, length, struct_sizes):
-            yield from _follow_every_path(linked, scenario, skew, summaries, gaps)
-    for number, walk in enumerate(_walks(linked.build.scheme)):
-        execution = _summarised(linked, summaries, gaps)
-        for name in Walker(linked, execution, struct_sizes).follow(walk, skew=number % 2):
-            yield name, execution
+        for scenario in _scenarios(build.scheme, walked, length, sizes):
+            for name, execution in _follow_every_path(linked, scenario, skew, start):
+                taken.leave(name, execution)
+    for number, walk in enumerate(walks):
+        execution = start()
+        for name in Walker(linked, execution, sizes).follow(walk, skew=number % 2):
+            taken.leave(name, execution)
+    return taken.paths()
 
 
-def stack_by_function(linked: Linked) -> dict[str, int]:
-    """Checks every public function, and gives the most stack that each can use."""
-    stacks: dict[str, int] = {}
-    for name, execution in _calls(linked, {}):
-        stacks[name] = max(stacks.get(name, 0), -execution.memory.lowest)
-    return stacks
+def followed_from(build: Compiled, files: Mapping[str, str]) -> object:
+    """All that `follow_c_layer` reads of a build whose assembly is as generated. A generated
+    header counts by its tokens, since its comments name the profile and the prime."""
+    scheme, target = build.scheme, build.target
+    texts = [
+        (name, c_tokens(name, text) if name in build.files else text)
+        for name, text in (*files.items(), *adapter_files(build).items())
+        if not name.endswith(".S")
+    ]
+    machine = target.name, target.core is None, build.prefix, build.hook.name
+    declared = scheme.functions, scheme.reads_once, _walks(scheme), list(_summaries(build))
+    return machine, texts, declared
 
 
 def check_c_layer(build: Compiled, files: Mapping[str, str], flags: Sequence[str] = ()) -> str:
-    """Raises CheckError unless the C layer, compiled with these flags, is constant time."""
-    stacks = stack_by_function(Linked(build, files, flags=flags))
-    return f"constant time, within its buffers, and at most {max(stacks.values())} bytes of stack"
+    stack = follow_c_layer(build, files, flags=flags).describe_stack(build)
+    return f"constant time, within its buffers, and {stack}"
 
 
 def check_hook(build: Compiled, files: Mapping[str, str], gaps: Mapping[str, Gaps]) -> str:
     """The same with the hook, and its longest gap. `gaps` are the entries'."""
-    linked, longest = Linked(build, files, is_hooked=True), 0
-    for name, execution in _calls(linked, gaps):
-        execution.gaps.check(f"{build.prefix}_{name}", build.hook.gap)
-        longest = max(longest, execution.gaps.longest)
-    return f"called at least every {longest:,} cycles, on the slowest core"
+    return follow_c_layer(build, files, is_hooked=True).check_gaps(build, gaps)

@@ -58,7 +58,7 @@ def logical_lines(name: str, text: str) -> Iterator[LogicalLine]:
         number += found[0].count("\n")
 
 
-def _c_tokens(name: str, text: str) -> list[str]:
+def c_tokens(name: str, text: str) -> list[str]:
     """Returns a C file's tokens. Line breaks count only round a directive."""
     return [
         token
@@ -71,7 +71,7 @@ def check_same_c(generated: Mapping[str, str], files: Mapping[str, str]) -> None
     for name, text in generated.items():
         if name.endswith(".S") or files[name] == text:
             continue
-        if _c_tokens(name, files[name]) != _c_tokens(name, text):
+        if c_tokens(name, files[name]) != c_tokens(name, text):
             raise CheckError(f"{name} is not what kummergen generates, and C cannot be proved")
 
 

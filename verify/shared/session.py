@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from hashlib import sha256
 
 from kummergen.formulas.shared.session import FEATURE, part
@@ -100,4 +101,5 @@ def session(
 ) -> SharedFeature:
     """`public` and `shared` are the scheme's key exchange, by its model."""
     parts = (part(curve.name, curve.size),)
-    return SharedFeature(FEATURE, lambda profile: parts, SessionAnswers(curve, public, shared))
+    answers = SessionAnswers(curve, cache(public), cache(shared))  # few keys serve all the calls
+    return SharedFeature(FEATURE, lambda profile: parts, answers)

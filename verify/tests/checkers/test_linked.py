@@ -12,8 +12,8 @@ from kummergen.driver import verification as suite
 from kummergen.export import flat_files
 from kummergen.verify.bench import measure
 from kummergen.verify.linked import check_c_layer, checks
-from kummergen.verify.linked.c_layer import stack_by_function
-from kummergen.verify.linked.images import Configurations, Linked
+from kummergen.verify.linked.c_layer import follow_c_layer
+from kummergen.verify.linked.images import Configurations
 
 FORMULAS = Source(
     "mix.py",
@@ -168,7 +168,7 @@ def test_an_edit_of_the_c_layer_fails_though_it_is_constant_time():
 @each_core
 def test_the_benchmarks_stack_figures_hold_on_every_path(target):
     build = built(target)
-    bounds = stack_by_function(Linked(build, flat_files(build)))
+    bounds = follow_c_layer(build, flat_files(build)).stack_by_function(build)
     figures = {name: cost.stack for name, cost in measure(build).functions.items()}
     measured = bounds.keys() - {"wipe", "compare"}
     assert figures == {f"kummer_{name}": bounds[name] for name in measured}
