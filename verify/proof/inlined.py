@@ -98,7 +98,7 @@ def prove_inlined(inlined: Inlined, program: Program, image: Image, prefix: str)
     constants = [range(start, start + len(data.content)) for data, start in starts.items()]
     recorder, word = _Commuting(image.isa.abi.word_bits), program.field.word
     size, name = _extent(inlined, word), symbol(prefix, inlined.code.name)
-    called, copied = _Frame(image, constants, recorder, size), _Frame(image, [], recorder, size)
+    called, copied = (_Frame(image, constants, recorder, size) for _ in range(2))
 
     def run(frame: _Frame, routine: str) -> None:
         stack = stack_depth(routine, program.codes) - image.spare_stack

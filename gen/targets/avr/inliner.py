@@ -32,6 +32,10 @@ def _flattened(code: Code, helpers: Mapping[str, Code], longest: float) -> Itera
             yield instruction
 
 
+def _has_frame(code: Code) -> bool:
+    return any(i.opcode is isa.OUT and i.operands[0] == isa.SPL for i in code.instructions)
+
+
 class FrameListing(AvrListing):
     """A listing that knows where one pointer stands in the frame, and makes the next from it."""
 
@@ -95,7 +99,9 @@ class AvrInliner(Inliner[FrameListing]):
                     out.emit(isa.LDI, register, value >> 8 * n & 0xFF)
             else:
                 out.access(isa.LDD[Z], registers, value)
-        for (low, high), at in pointers_read(step, body).items():
+        # A helper that is still called may be the first to read a pointer.
+        running = body if kernel.code.size > longest else self.body(kernel)
+        for (low, high), at in pointers_read(step, running).items():
             out.point((low, high), offset_of(at))
         codes = {code.name: code for code in (kernel.code, *kernel.helpers)}
         for instruction in body:
@@ -118,6 +124,9 @@ class AvrInliner(Inliner[FrameListing]):
     def finish(self, out: FrameListing, stretch: Stretch) -> Code:
         out.emit(isa.RET)
         pushes = ({"push": 1, "pop": -1}.get(i.opcode.mnemonic, 0) for i in out.instructions)
-        depths = list(accumulate(pushes, initial=RETURN_SIZE))
+        # A copy opens its kernel's frame too, which no push shows.
+        frames = {k.name: k.code.stack - RETURN_SIZE for k in stretch.kernels if _has_frame(k.code)}
+        pushed = zip(out.instructions, accumulate(pushes, initial=RETURN_SIZE))
+        depths = [depth + frames.get(i.copy_of, 0) for i, depth in pushed]
         body = (replace(i, depth=n) if i.callee else i for i, n in zip(out.instructions, depths))
         return Code(stretch.name, "formulas", stretch.summary, tuple(body), max(depths))

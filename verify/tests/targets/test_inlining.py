@@ -60,3 +60,11 @@ def test_a_copy_that_reads_another_slot_is_refuted():
     claimed = replace(inlined, steps=tuple(other if s is product else s for s in inlined.steps))
     with pytest.raises(CheckError, match="its kernels give another byte"):
         Configurations(made, flat_files(made)).prove_inlined(claimed)
+
+
+def test_a_copy_with_a_frame_may_still_call_its_helper():
+    """The helper is the first to read the factor's pointer, and runs below the frame."""
+    made = built("avr", "fast", curve="van-wamelen-127", features=("dh",))
+    inlined = made.programs[0].inlined[0]
+    assert "rt_square_16" in inlined.code.symbols and "fe_square" not in inlined.code.symbols
+    Configurations(made, flat_files(made)).prove_inlined(inlined)
