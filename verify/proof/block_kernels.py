@@ -13,6 +13,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 
 from kummergen.ir.graph import Fold, Graph
 from kummergen.machine.kernel import InBlocks
@@ -44,10 +45,18 @@ def _is_data(value: Value) -> bool:
     return isinstance(value.word if isinstance(value, Piece) else value, WordNode | int)
 
 
+@dataclass
+class Gates:
+    """One kernel's circuit and the wires of its inputs, in which its next image adds few gates."""
+
+    circuit: Circuit = field(default_factory=Circuit)
+    inputs: dict[Hashable, Bits] = field(default_factory=dict)
+
+
 class _BlockLifter(Looping, Lifter):
-    def __init__(self, placed: Placed) -> None:
+    def __init__(self, placed: Placed, gates: Gates) -> None:
         super().__init__(placed)
-        self.circuit = Circuit()
+        self.circuit = gates.circuit
         self.machine, self.formula = TraceWiring(self.circuit, self.bits), _Formula(self)
         *_, self.port = ports = placed.kernel.inputs
         assert isinstance(self.port.place, InBlocks)
@@ -56,6 +65,9 @@ class _BlockLifter(Looping, Lifter):
         self.cursor = Cursor(self.arguments[self.port.place.pointer], Count(1), *outputs)
         self.start()
         self.inputs = [self.receive(n, port, None) for n, port in enumerate(ports)]
+        for node in needed([word for words in self.inputs for word in words]):
+            wires = self.circuit.unknown(node.possible, self.bits)
+            self.machine.values[node] = gates.inputs.setdefault(node.args, wires)
         count = self.pointers.address(self.cursor.left, 0, self.abi.pointer_words)
         for register, word in zip(self.port.place.registers, count, strict=True):
             self.processor.registers[register] = word
@@ -92,6 +104,7 @@ class _BlockLifter(Looping, Lifter):
     def follow(self, fold: Fold, args: Sequence[Bits]) -> Sequence[Bits]:
         """Runs the machine, and gives the formula's state after the last block."""
         self.loop, self.invariant = fold, args[fold.carried : -1]
+        self.first_state, self.first_block = sum(args[: fold.carried], ()), args[-1]
         self.carried, self.new_block = self.formula.turn(fold, (args[-1], *args[:-1]))
         self.run(self.placed.address, self.placed.stack)
         self.check_left_loops()
@@ -127,6 +140,32 @@ class _BlockLifter(Looping, Lifter):
             return a if a == b and a >> 1 in kept else classes[a >> 1, b ^ a & 1] ^ a & 1
 
         return {key: tuple(map(refine, old[key], new[key])) for key in old}, len(classes)
+
+    def _as_at_first(self, words: Words, kept: set[int]) -> tuple[Words, Bits]:
+        """Renames the unknowns of `words` to those of the first turn, and gives a block.
+
+        A turn then finds most of its gates made already. Any unknown will do for a class, if it
+        stands for no other, and nothing else that the turn reads is made from it.
+        """
+        circuit = self.circuit
+        taken = circuit.cone([*kept, *(bit >> 1 for word in self.invariant for bit in word)])
+
+        def free(wire: Wire) -> Wire:
+            if not circuit.is_unknown(wire) or wire >> 1 in taken:
+                return circuit.unknown(1, 1)[0]
+            taken.add(wire >> 1)
+            return wire
+
+        names: dict[int, Wire] = {}
+        carried = (bit for n in range(len(self.carried)) for bit in words[n])
+        for bit, first in zip(carried, self.first_state, strict=True):
+            if bit >> 1 not in kept and bit >> 1 not in names:
+                names[bit >> 1] = free(first) ^ bit & 1
+        renamed = {
+            key: tuple(names.get(bit >> 1, bit & ~1) ^ bit & 1 for bit in word)
+            for key, word in words.items()
+        }
+        return renamed, tuple(map(free, self.first_block))
 
     def _fresh(self, word: Bits) -> Term:
         if max(word) < 2:
@@ -178,8 +217,8 @@ class _BlockLifter(Looping, Lifter):
         kept = self._unchanging(state, words)
         words, unknowns = self._refined(words, words, kept)
         for _ in range(MOST_TRIES):
+            words, block = self._as_at_first(words, kept)
             others, before = self._assume(words, others, Count(1)), self.cycles()
-            block = self.circuit.unknown(-1, 8 * self.port.size)
             for n in range(self.port.size):
                 byte = self._fresh(block[8 * n : 8 * n + 8] + (0,) * (self.bits - 8))
                 self.cursor.region.cells[n] = self.cells_of(byte)[0]
@@ -208,11 +247,11 @@ class _Formula(GraphWiring):
         return self.lifter.follow(fold, args)
 
 
-def prove_blocks(placed: Placed, graph: Graph) -> int:
+def prove_blocks(placed: Placed, graph: Graph, gates: Gates) -> int:
     """Gives cycles that, times the count of blocks, no call exceeds."""
     if placed.kernel.aliases:
         raise UnprovedError("its operands may overlap")
-    lifter = _BlockLifter(placed)
+    lifter = _BlockLifter(placed, gates)
     machine, formula = lifter.machine, lifter.formula
     pairs = zip(lifter.inputs, graph.inputs, strict=True)
     wanted, *_ = formula.run(graph, [machine.whole(w)[: width_of(v.kind)] for w, v in pairs])

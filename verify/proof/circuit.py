@@ -32,6 +32,7 @@ Form = dict[int, int]  # the coefficient of each node; that of node 0 is the con
 SAMPLES = 192  # inputs on which every wire is simulated: a third each sparse, dense and even
 EVERY_SAMPLE = (1 << SAMPLES) - 1
 MOST_NODES, MOST_REWRITES = 4_000_000, 40_000_000
+MOST_ODD = 64  # terms in a quick test of parity; beyond that, the whole form is worked out
 MOST_LEAVES, MOST_GATES, MOST_RIVALS = 8, 32, 8  # for one comparison of truth tables
 
 
@@ -63,6 +64,8 @@ class Circuit:
         self._rivals: dict[int, list[Wire]] = {}  # later wires with the same samples
         self._replaced: dict[int, Wire] = {}
         self._rewrites = 0
+        self._words: dict[tuple[str, Bits, Bits], Bits] = {}  # what `bitwise` has made
+        self._totals: dict[tuple[Bits, Bits, Wire], tuple[Bits, Wire]] = {}  # and `add`
 
     def sample(self, wire: Wire) -> int:
         """Bit n is the wire's value on the nth sample."""
@@ -82,7 +85,9 @@ class Circuit:
         if self._by_label.setdefault(label >> 1, 2 * node ^ label & 1) >> 1 != node:
             self._twins.add(node)
         if is_sum or not gate:
-            self._first_with_samples(2 * node)
+            self._by_sample.setdefault(
+                sample ^ EVERY_SAMPLE * (sample & 1), 2 * node + (sample & 1)
+            )
         return 2 * node
 
     def unknown(self, possible: int, width: int) -> Bits:
@@ -95,6 +100,18 @@ class Circuit:
             return self._node((), False, draw(64), sample)
 
         return tuple(bit() if possible >> n & 1 else 0 for n in range(width))
+
+    def is_unknown(self, wire: Wire) -> bool:
+        return wire > 1 and not self._gates[wire >> 1]
+
+    def cone(self, nodes: Iterable[int]) -> set[int]:
+        """These nodes, and all that they are made from."""
+        found, waiting = set[int](), list(nodes)
+        while waiting:
+            if (node := waiting.pop()) not in found:
+                found.add(node)
+                waiting += (wire >> 1 for wire in self._gates[node])
+        return found
 
     # Linear forms.
 
@@ -136,19 +153,35 @@ class Circuit:
             raise UnprovedError("its sums are too far from those of its formula")
         return None if form[0] & 1 else {node: c // 2 for node, c in form.items() if c}
 
-    def _carry(self, gate: tuple[Wire, ...], form: Form | None) -> Wire:
-        """The adder's carry: a new unknown of the linear forms, unless it has a form."""
-        if form is None:
-            label = self._random.getrandbits(64)
-        else:
-            term = form.get(0, 0)
-            if len(form) == bool(term):
-                return term
-            if form == ({0: 1, max(form): -1} if term else {max(form): 1}):
-                return 2 * max(form) + term
-            self._carry_forms[len(self._gates)], label = form, term & 1
-            for node, coefficient in form.items():
-                label ^= self._labels[node] * (coefficient & 1)
+    def _is_even(self, wires: Sequence[Wire]) -> bool:
+        """Whether the sum of these is 0 modulo 2. It rewrites as `_half_excess` does."""
+        odd, constant_term = set[int](), 0
+        while True:
+            for wire in wires:
+                constant_term ^= wire & 1
+                odd ^= {wire >> 1}
+            if len(odd) > MOST_ODD:
+                return False
+            if not (node := max(odd, default=0)):
+                return not constant_term
+            odd.remove(node)
+            if self._is_sum[node]:
+                wires = self._gates[node]
+            elif node in self._carry_forms:
+                wires = [2 * n or 1 for n, c in self._carry_forms[node].items() if c & 1]
+            else:
+                return False
+
+    def _carry(self, gate: tuple[Wire, ...], form: Form) -> Wire:
+        """The carry of an adder whose sum is an older wire, so that it has this form."""
+        term = form.get(0, 0)
+        if len(form) == bool(term):
+            return term
+        if form == ({0: 1, max(form): -1} if term else {max(form): 1}):
+            return 2 * max(form) + term
+        self._carry_forms[len(self._gates)], label = form, term & 1
+        for node, coefficient in form.items():
+            label ^= self._labels[node] * (coefficient & 1)
         x, y, z = map(self.sample, gate)
         return self._node(gate, False, label, x & y | z & (x | y))
 
@@ -165,8 +198,9 @@ class Circuit:
                 return known, known - 2
             if (form := self._half_excess(gate, known)) is not None:
                 return known, self._carry(gate, form)
-        carry, sample = self._carry(gate, None), self.sample(x) ^ self.sample(y) ^ self.sample(z)
-        return self._node(gate, True, label, sample), carry
+        a, b, c = self.sample(x), self.sample(y), self.sample(z)
+        carry = self._node(gate, False, self._random.getrandbits(64), a & b | c & (a | b))
+        return self._node(gate, True, label, a ^ b ^ c), carry
 
     # Truth tables.
 
@@ -229,7 +263,11 @@ class Circuit:
     def xor(self, x: Wire, y: Wire) -> Wire:
         if x < 2 or y < 2:
             return x ^ y
-        return self.oldest(self.full_adder(0, x & ~1, y & ~1)[0]) ^ (x ^ y) & 1
+        # If an older wire is the sum, this needs no carry, and so no form for one.
+        known = self._with_label(self._labels[x >> 1] ^ self._labels[y >> 1])
+        if known is None or not self._is_even((x & ~1, y & ~1, known)):
+            known = self.full_adder(0, x & ~1, y & ~1)[0]
+        return self.oldest(known) ^ (x ^ y) & 1
 
     def and_(self, x: Wire, y: Wire) -> Wire:
         return x * y if x < 2 or y < 2 else self.oldest(self.full_adder(0, x, y)[1])
@@ -250,14 +288,19 @@ class Circuit:
         return next((samples.bit_length() - 1 for samples in differences if samples), None)
 
     def bitwise(self, gate: str, x: Bits, y: Bits) -> Bits:
-        return tuple(map({"and": self.and_, "or": self.or_, "xor": self.xor}[gate], x, y))
+        if (word := self._words.get((gate, x, y))) is None:
+            function = {"and": self.and_, "or": self.or_, "xor": self.xor}[gate]
+            word = self._words[gate, x, y] = tuple(map(function, x, y))
+        return word
 
     def add(self, x: Bits, y: Bits, carry: Wire = 0) -> tuple[Bits, Wire]:
-        total = []
-        for a, b in zip(x, y, strict=True):
-            bit, carry = self.full_adder(a, b, carry)
-            total.append(bit)
-        return tuple(total), carry
+        if (found := self._totals.get(key := (x, y, carry))) is None:
+            total = []
+            for a, b in zip(x, y, strict=True):
+                bit, carry = self.full_adder(a, b, carry)
+                total.append(bit)
+            found = self._totals[key] = tuple(total), carry
+        return found
 
     def add_without_overflow(self, x: Bits, y: Bits, carry: Wire) -> Bits:
         """A sum that the caller has shown to fit, so that its last carry has the form 0."""

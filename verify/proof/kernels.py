@@ -24,7 +24,7 @@ from kummergen.verify.isa.image import Image
 from kummergen.verify.proof import bitvectors, divsteps, picked_bits, sampling
 from kummergen.verify.proof.algebra import proof as algebra
 from kummergen.verify.proof.algebra import specification
-from kummergen.verify.proof.block_kernels import prove_blocks
+from kummergen.verify.proof.block_kernels import Gates, prove_blocks
 from kummergen.verify.proof.lifting import Placed, ignored_bits, lift
 from kummergen.verify.proof.problem import Problem, UnprovedError, takes_blocks
 from kummergen.verify.proof.word_kernels import prove_words
@@ -101,6 +101,7 @@ class Ledger:
     """What the proofs of one kernel have found, in all the images that it was given."""
 
     solved: dict[Hashable, str] = field(default_factory=dict)  # each graph needs one proof
+    gates: Gates = field(default_factory=Gates)
     cycles: int = 0  # the most that a call can take
 
 
@@ -110,7 +111,7 @@ def _prove_word_kernel(placed: Placed, graph: Graph, ledger: Ledger) -> str:
         raise UnprovedError("its contract promises more than its graph does")
     if takes_blocks(placed.kernel):
         try:
-            ledger.cycles = max(ledger.cycles, prove_blocks(placed, graph))
+            ledger.cycles = max(ledger.cycles, prove_blocks(placed, graph, ledger.gates))
         except CheckError:
             prove_words(lift(placed, {}), graph)  # a mistake in one block is easier to name
             raise

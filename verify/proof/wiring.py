@@ -149,7 +149,7 @@ class TraceWiring:
         if operation == "field":
             start, width, to = map(possible, node.args[1:])
             moved = self._word(node.args[0])[start : start + width]
-            return (*[0] * to, *moved, *[0] * (bits - to - width))
+            return (0,) * to + moved + (0,) * (bits - to - width)
         x, y, *more = map(self._word, node.args)
         if operation in ("low", "high"):
             width = bits if operation == "low" else 2 * bits

@@ -18,6 +18,7 @@ from kummergen.verify.linked import Configurations, check_kernel, checks
 from kummergen.verify.linked.reference import only_folds
 from kummergen.verify.linked.unassembled import UnassembledConfigurations
 from kummergen.verify.mutation.campaign import ESCAPED, WRONG, Campaign
+from kummergen.verify.proof.kernels import Ledger, prove_kernel
 
 WORDS = Source(
     "sums.py",
@@ -238,6 +239,18 @@ def test_a_mistake_in_a_map_is_named(routine, pattern, replacement, message):
     build = built("cortex-m0", formulas=MAPS)
     with pytest.raises(CheckError, match=f"kummer_{routine}.*({message})"):
         prove(build, edited(build, f"kummer_{routine}", pattern, replacement))
+
+
+def test_gates_that_a_right_image_has_left_prove_no_wrong_one():
+    build, ledger = built("cortex-m0", formulas=WORDS), Ledger()
+    program = build.programs[0]
+    (kernel,) = (kernel for kernel in program.kernels if kernel.name == "words_checksum")
+    # It loads the state anew in each turn, so it is right for one block only.
+    wrong = edited(build, KERNEL, r"(ldr\s+r\d, \[r0, #0\]\n)(\S+:\n)", r"\2\1")
+    first, second = (Configurations(build, f).links[0].image for f in (flat_files(build), wrong))
+    prove_kernel(kernel, program.field, first, "kummer", ledger)
+    with pytest.raises(CheckError, match="after several blocks"):
+        prove_kernel(kernel, program.field, second, "kummer", ledger)
 
 
 def test_only_a_plain_loop_may_take_its_blocks_in_pieces():
