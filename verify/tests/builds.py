@@ -6,10 +6,13 @@ import json
 import os
 from functools import cache, lru_cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
-from kummergen.driver.pipeline import build
+from kummergen.driver import pipeline
+from kummergen.driver.compiler import compile_entries
+from kummergen.driver.fitting import _as_kernels_see
 from kummergen.driver.request import Request
 from kummergen.export import flat_files
 from kummergen.targets import ASSEMBLY_TARGETS
@@ -35,9 +38,25 @@ each_target = pytest.mark.parametrize("target", TARGETS)
 each_profile = pytest.mark.parametrize("profile", PROFILES)
 
 
+@lru_cache(maxsize=48)
+def _kernels_for(*what_they_depend_on):
+    return {}
+
+
 def _unchecked(request):
-    """Without the symbolic checks, which have tests of their own."""
-    return build(request, check=False)
+    """Without the symbolic checks, which have tests of their own.
+
+    Kernels take a third of a build's time, so builds of shipped schemes share them, as the builds
+    of --flash do. test_builds.py shows that no byte changes.
+    """
+
+    def compile_sharing(scheme, backend, hook):
+        machine = request.target, request.core, backend.field, repr(backend.choices.saved)
+        kernels = _kernels_for(*machine, _as_kernels_see(backend.profile))
+        return compile_entries(scheme, backend, kernels if request.shipped else None, hook)
+
+    with patch.object(pipeline, "compile_entries", compile_sharing):
+        return pipeline.build(request, check=False)
 
 
 _usual_build, _recent_build = cache(_unchecked), lru_cache(maxsize=32)(_unchecked)

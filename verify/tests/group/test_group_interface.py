@@ -73,6 +73,7 @@ def test_vectors(library):
         assert library.call("group_base", *arguments) == result, label
 
 
+@cache
 def special_points(curve):
     """Those that formulas without cases get wrong, unless they notice."""
     group, random = plain_group(curve), Random(0)
@@ -85,8 +86,13 @@ def special_points(curve):
     return [encode(*point.coordinates()) for point in found]
 
 
+@cache
+def combination(curve, *terms):
+    return plain_group(curve).combination(*terms)
+
+
 def test_special_inputs_are_refused_or_right(library):
-    group, (P, *others) = plain_group(library.curve), special_points(library.curve)
+    P, *others = special_points(library.curve)
     k, small = Random(1).getrandbits(256), (2, 4, library.curve.order // 2)
     calls = [[(k, Q)] for Q in others] + [[(n, P)] for n in small]
     calls += [[(k, P), (n, Q)] for n, Q in zip(cycle((k, *small)), others)]
@@ -94,7 +100,7 @@ def test_special_inputs_are_refused_or_right(library):
     for terms in calls:
         inputs = [x for n, Q in terms for x in (n.to_bytes(32, "little"), Q)]
         if found := library.call(("group_mul", "group_mul2")[len(terms) - 1], *inputs):
-            assert found == group.combination(*terms)
+            assert found == combination(library.curve, *terms)
             answered += 1
     assert answered >= 3
 
