@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kummergen.base.errors import CheckError, InputError
-from kummergen.formulas.hashes.keccak import keccak_permute
+from kummergen.formulas.hashes.keccak import keccak_absorb, keccak_permute
 from kummergen.ir.evaluate import evaluate
 from kummergen.ir.graph import Graph, Value, blocks_number, reachable
 from kummergen.ir.ops import Invert
@@ -15,9 +15,15 @@ from kummergen.language.scheme import Finding, Scheme, Transform
 from kummergen.machine.code import ENTRY
 from kummergen.verify.blinding import check_blinding
 from kummergen.verify.composition.inversion import prove_inversion, prove_scalar_inversion
-from kummergen.verify.symbolic.hashes import keccak, prove_hash
+from kummergen.verify.symbolic.hashes import Lanes, absorb, keccak, prove_hash
 from kummergen.verify.symbolic.identities import check_identities
 from kummergen.verify.symbolic.meanings import prove_meaning
+
+# The entries of a shared part, for which a model needs no cases.
+STANDARDS: dict[str, Callable[..., Lanes]] = {
+    keccak_permute.name: keccak,
+    keccak_absorb.name: absorb,
+}
 
 
 class DisagreementError(CheckError):
@@ -60,8 +66,8 @@ def try_entries(model: Model | None, entries: Sequence[Graph]) -> list[Finding]:
         return findings
     for entry in entries:
         name = entry.name.removeprefix(ENTRY)
-        if name == keccak_permute.name:  # a shared part, for which a model needs no cases
-            findings.append(prove_hash(name, entry, keccak))
+        if name in STANDARDS:
+            findings.append(prove_hash(name, entry, STANDARDS[name]))
             continue
         findings.append(_try_entry(model, name, entry))
         if blinds := model.blinds(name):

@@ -53,6 +53,9 @@ class Setting:
     default: int
     low: int
     high: int
+    # It changes the C, and not every target's own profiles have it. So an export for all targets,
+    # which has one C layer, takes it only from a user's profile.
+    is_for_one_target: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -15,7 +16,11 @@ from kummergen.targets import ASSEMBLY_TARGETS, target_folder
 
 
 def profile_of(request: Request) -> Profile:
-    return load_profile(request.target, request.profile, request.shipped, bool(request.core))
+    profile = load_profile(request.target, request.profile, request.shipped, bool(request.core))
+    if not (request.guarded and isinstance(request.profile, str)):
+        return profile
+    own = {setting.name for setting in all_settings() if setting.is_for_one_target}
+    return replace(profile, settings=tuple(s for s in profile.settings if s[0] not in own))
 
 
 def load_profile(

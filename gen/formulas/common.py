@@ -3,7 +3,7 @@
 A scheme supplies `kummer.h` and `kummer_internal.h`, which include the headers there.
 """
 
-from kummergen.formulas.hashes.keccak import keccak_permute
+from kummergen.formulas.hashes.keccak import keccak_absorb, keccak_permute
 from kummergen.language import (
     LENGTH,
     PINNED_DH,
@@ -42,6 +42,8 @@ SHAKE128 = Part(
     ),
     sources=c_layer("common", "kummer_shake.c"),
 )
+# For a scheme that also has the switch `whole_blocks`, which makes SHAKE128's C call it.
+SHAKE128_BLOCKS = Part(needs=("hash",), entries=(keccak_absorb,))
 
 
 def pinned_features(hashing: str, has_key: bool, has_peer: bool) -> tuple[Feature, Feature]:

@@ -17,7 +17,7 @@ from kummergen.language.project import Project
 from kummergen.language.tracing import FormulaError
 
 MIN_BITS, MAX_BITS = 61, 256
-_LIBRARY_ENTRY = re.compile(r"core_\w+|keccak_permute")
+_LIBRARY_ENTRY = re.compile(r"core_\w+|keccak_(permute|absorb)")
 
 KNOWN_PRIMES = (2**127 - 1, 2**255 - 19)  # for which no build has to load SymPy
 

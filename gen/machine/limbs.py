@@ -26,6 +26,7 @@ class Traits:
     shifts_operands: bool = False  # an instruction shifts or rotates its last operand for free
     accumulates: bool = False  # an instruction adds a product to a pair of limbs
     batches_loads: bool = False  # a load takes a cycle less just after another
+    shares_loops: bool = False  # a loop can be a subroutine, by `subroutine` and `call`
     barrel_shifter: bool = True  # else the target moves a whole word at once, by `move_bits`
     has_pointer_registers: bool = False  # pointers and counters take none of `registers`
     spare_in_long_code: int = 0  # registers to leave to an allocator that cannot spill
@@ -71,6 +72,16 @@ class LimbWords(Words):
 
     def park(self, word: Term, place: Word | None) -> Word:
         """Copies a limb to a parking register, a new one if `place` is None, and gives that."""
+        raise NotImplementedError
+
+    def subroutine(self) -> tuple[LimbWords, Pointer]:
+        """A builder for a subroutine, and its pointer to its caller's first scratch. It is asked
+        only with the trait `shares_loops`."""
+        raise NotImplementedError
+
+    def call(self, subroutine: LimbWords, title: str, summary: str) -> None:
+        """Finishes the subroutine, and calls it. Its name is `title` and a hash of its code, so
+        that kernels share equal ones."""
         raise NotImplementedError
 
     def accumulate(self, a: Word, b: Word, low: Word, high: Word) -> tuple[Word, Word]:

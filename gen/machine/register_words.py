@@ -37,6 +37,7 @@ class RegisterWords(Words):
     def __init__(self) -> None:
         self.given: list[Register] = []  # the result, if there is one
         self.data: dict[Data, None] = {}
+        self.helpers: dict[str, Code] = {}  # the subroutines that it calls
         self._pointers: list[Register] = []
         self._values: list[Register] = []
 
@@ -96,7 +97,8 @@ class RegisterWords(Words):
         code, body = self.allocate(name, summary)
         pointers = tuple((r.number,) for r in self.ARGUMENTS[: len(self._pointers)])
         ports = tuple(inputs), tuple(outputs)
-        return Kernel(op, *ports, pointers, code, aliases, tuple(self.data), body=body)
+        data, helpers = tuple(self.data), tuple(self.helpers.values())
+        return Kernel(op, *ports, pointers, code, aliases, data, helpers, body)
 
     def note(self, text: str) -> None:
         self.out.note = text

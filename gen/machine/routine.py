@@ -125,7 +125,7 @@ class Stream:
     cursor: Slot
     left: Slot
     piece: Slot
-    state: tuple[tuple[Slot, Kind], ...]  # the carried values: a hint for the proof
+    state: tuple[tuple[Slot | Argument, Kind], ...]  # the carried values: a hint for the proof
     body: tuple[Step, ...]
     origin: Origin
     output: Streamed | None = None

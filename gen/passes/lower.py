@@ -154,7 +154,9 @@ class _Frame:
                 return steps.Repeat(self.slot(counter), high, low, self.steps(body), origin)
             case EachBlock(argument, size, counters, carried, body, origin, output):
                 cursor, left, piece = map(self.slot, counters[:3])
-                state = tuple((self.slot(variable), kind) for variable, kind in carried)
+                state = tuple(
+                    (self.slot(v) if isinstance(v, Variable) else v, k) for v, k in carried
+                )
                 inside = self.steps(body)
                 stream = steps.Stream(argument, size, 1, cursor, left, piece, state, inside, origin)
                 return replace(stream, output=self.streamed(output)) if output else stream

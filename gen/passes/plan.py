@@ -92,7 +92,7 @@ class EachBlock:
     argument: int
     size: int
     counters: tuple[Variable, ...]
-    state: tuple[tuple[Variable, Kind], ...]
+    state: tuple[tuple[Variable | Argument, Kind], ...]
     body: tuple[Action, ...]
     origin: Origin
     output: InBlock | None = None

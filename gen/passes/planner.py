@@ -200,7 +200,7 @@ class Planner:
                 case Loop() | Fold():
                     self._loop(node, node.op)
                 case WordCode() if node.args and node.args[-1].kind.name == "blocks":
-                    self._block_kernel(node, kernels[node])
+                    self._block_kernel(graph, node, kernels[node])
                 case Lookup():
                     self._lookup(node, kernels[node])
                 case _:
@@ -255,7 +255,9 @@ class Planner:
         self.actions = outside
         self._bind(node.results[:count], carried, origin)
 
-    def _stream(self, node: Node, carried: Sequence[Variable]) -> tuple[EachBlock, InBlock]:
+    def _stream(
+        self, node: Node, carried: Sequence[Variable | Argument]
+    ) -> tuple[EachBlock, InBlock]:
         """An empty loop over the blocks that are the node's last argument, and where it reads."""
         blocks, size = self.held[node.args[-1]], node.args[-1].kind.length
         assert isinstance(blocks, Argument)
@@ -267,17 +269,23 @@ class Planner:
             stream = replace(stream, output=InBlock(written.index, 0, True, cursor=counters[3]))
         return stream, InBlock(blocks.index, 0, blocks.is_aligned, cursor=counters[0])
 
-    def _block_kernel(self, node: Node, kernel: Kernel) -> None:
-        """Plans a kernel that takes blocks, as a loop of calls that update its state in place."""
-        state = self._copy_of(node.args[0], node.origin)
-        given = [self._copy_of(arg, node.origin) for arg in node.args[1:-1]]
-        (stream, blocks), origin = self._stream(node, [state]), node.origin
-        pointers: tuple[Place, ...] = (At(state), *map(At, given), blocks)
+    def _block_kernel(self, graph: Graph, node: Node, kernel: Kernel) -> None:
+        """Plans a kernel that takes blocks, as a loop of calls that update its state in place.
+        Aligned blocks do not overlap an entry's InPlace state, so that needs no copy."""
+        first, *others, data = node.args
+        stays = data.kind.is_aligned and self._is_state(graph, node, first, is_written=True)
+        own = () if stays else (self._copy_of(first, node.origin),)
+        given = [self._copy_of(arg, node.origin) for arg in others]
+        (stream, blocks), origin = self._stream(node, own or [STATE]), node.origin
+        pointers: tuple[Place, ...] = (At(own[0]) if own else STATE, *map(At, given), blocks)
         pointers += (stream.output,) if stream.output else ()
         piece = stream.counters[2]
-        use = Use(kernel, pointers, (At(piece),), (), (state, *given), (state,), (), origin)
+        use = Use(kernel, pointers, (At(piece),), (), (*own, *given), own, (), origin)
         self.actions.append(replace(stream, body=(use,)))
-        self._bind(node.results[:1], [state], origin)
+        if own:
+            self._bind(node.results[:1], own, origin)
+        else:
+            self.held[node.results[0]] = STATE
 
     def _side_by_side(self, column: Column, origin: Origin) -> list[Variable]:
         """Lays out a column once, for all the lookups that read it."""

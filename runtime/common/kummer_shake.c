@@ -4,6 +4,7 @@
 #include "kummer_internal.h"
 
 #define RATE 168
+#define KUMMER_WHOLE_BLOCKS 0 /* from the profile */
 
 KUMMER_REQUIRE_SAME_HOOK(kummer_keccak_permute);
 
@@ -54,7 +55,25 @@ static void permute(uint8_t *lanes)
 }
 #endif
 
-/* The only caller of the permutation, so that the stack is as deep for every length. */
+#if KUMMER_WHOLE_BLOCKS
+#define MOST_AT_ONCE 16384 /* bytes, up to which the product below divides by RATE exactly */
+
+/* Absorbs whole blocks by their own entry, and gives the bytes taken. That entry converts the state
+ * once for several blocks, and so is the slower way for a single one. */
+static size_t take_blocks(kummer_private_sponge *sponge, const uint8_t *part, size_t len)
+{
+    uint8_t *lanes = (uint8_t *)sponge + offsetof(kummer_private_sponge, lanes);
+    if (len < 2 * RATE || sponge->position || ((uintptr_t)lanes | (uintptr_t)part) % 4)
+        return 0;
+    uint32_t most = len < MOST_AT_ONCE ? (uint32_t)len : MOST_AT_ONCE;
+    size_t count = (size_t)(most * ((1UL << 22) / RATE + 1) >> 22); /* with no library call */
+    kummer_keccak_absorb(lanes, part, count);
+    KUMMER_CALL_HOOK();
+    return count * RATE;
+}
+#endif
+
+/* The only caller of the entries, so that the stack is about as deep for every length. */
 KUMMER_OWN_FRAME void kummer__shake_absorb(kummer_private_sponge *sponge, const uint8_t *part,
                                            size_t len)
 {
@@ -67,6 +86,14 @@ KUMMER_OWN_FRAME void kummer__shake_absorb(kummer_private_sponge *sponge, const 
         }
         if (!len)
             return;
+#if KUMMER_WHOLE_BLOCKS
+        size_t taken = take_blocks(sponge, part, len);
+        if (taken) {
+            part += taken;
+            len -= taken;
+            continue;
+        }
+#endif
         uint_fast8_t at = sponge->position, count = (uint_fast8_t)(RATE - at);
         if (len < count)
             count = (uint_fast8_t)len;

@@ -7,6 +7,7 @@ a normal form, which is the formula's only if the turn is the formula's step.
 
 A map's blocks may replace any input. So it may read nothing else once its loop has begun, and a
 turn must read its block before it writes one. Any other output must wait until the loop has ended.
+A state in place may be updated while aligned blocks are still read, as those do not overlap it.
 
 A `Stream` says where the state lies and how long a piece is. Wrong hints only make the proof fail.
 """
@@ -19,7 +20,7 @@ from typing import NamedTuple
 
 from kummergen.ir.graph import FE, Kind, Op, byte_string
 from kummergen.machine.kernel import InBlocks, Port
-from kummergen.machine.routine import Run, Stream
+from kummergen.machine.routine import Argument, Run, Stream
 from kummergen.passes.equivalence import Form
 from kummergen.verify.isa.image import ExecutionError
 from kummergen.verify.isa.induction import MOST_TRIES, Count, Cursor, Induction, Looping, State
@@ -87,10 +88,13 @@ class StreamMemory(Looping, CallMemory):
         self._unmet, self._streams = streams, dict[int, Stream]()  # by their branches
         self._piece: _Piece | None = None
         self._mapping: Cursor | None = None  # that of a map's turn
+        self._in_place: Region | None = None  # the argument in which the running loop has its state
         self._has_new_block = False  # whether that turn has begun to write
 
     def check_argument(self, region: Region, start: int, size: int, writes: bool) -> None:
         written, cursor = self.written, self._mapping
+        if self._in_place and writes and region is not self._in_place:
+            raise ExecutionError(f"writes {region.name}, which may replace a later block")
         if cursor and writes:
             if region.is_writable and region is not cursor.output:
                 raise ExecutionError(f"writes {region.name}, which may replace a later block")
@@ -120,15 +124,24 @@ class StreamMemory(Looping, CallMemory):
         spots = [(region, 0) for region in (piece.cursor.region, piece.cursor.output) if region]
         if (pointers, port.size, *count) != (spots, piece.source.size, *wanted):
             raise ExecutionError("is not given the next blocks, or their right count")
+        written = self.written
+        if written is self._in_place and port.kind.is_aligned:
+            self.written = None
         for spot, writes in zip(spots, (False, True)):
             self.check(spot, 0, self.word_bytes if port.kind.is_aligned else 1, writes)
+        self.written = self.written or written
         results = [self.reference.symbol(byte_string(len(args[0])), object())]
         piece.calls.append((op, args, results))
         return results, piece.source.is_secret, piece.most
 
     def _slots(self, stream: Stream) -> Iterator[tuple[tuple[Region, int], Kind, int]]:
         for slot, kind in stream.state:
-            yield (self.stack, self.floor + slot.offset), kind, self.contracts.field.size_of(kind)
+            if isinstance(slot, Argument):
+                assert self._in_place
+                yield (self._in_place, 0), kind, self._in_place.size
+            else:
+                size = self.contracts.field.size_of(kind)
+                yield (self.stack, self.floor + slot.offset), kind, size
 
     def _held(self, stream: Stream) -> list[Held]:
         found = []
@@ -192,6 +205,9 @@ class StreamMemory(Looping, CallMemory):
             raise ExecutionError("branches on a count of blocks outside a loop over them")
         self._streams[branch] = stream
         self.expect_test(condition, source.cursor, 0)
+        if any(isinstance(slot, Argument) for slot, _ in stream.state):
+            self.check_argument(source.cursor.region, 0, 0, writes=False)
+            self._in_place = self.written = self.arguments[0]
         if output := source.cursor.output:
             self.check_argument(source.cursor.region, 0, 0, writes=False)
             self.written = output
@@ -229,6 +245,7 @@ class StreamMemory(Looping, CallMemory):
             if assumed == (invariant, [held[1:] for held in like]):
                 self.install(last)
                 self._hold(stream, results[0][: len(like)], like)
+                self._in_place = None
                 if output:
                     kind, self._mapping = byte_string(source.size), None
                     cells = cells_for(results[0][-1], kind, source.size, 256**source.size - 1, True)

@@ -116,6 +116,11 @@ def keccak(t: Terms, state: Lanes) -> Lanes:
     return tuple(a[place] for place in places)
 
 
+def absorb(t: Terms, state: Lanes, block: Lanes) -> Lanes:
+    """One turn of step 6 in Algorithm 8 of FIPS 202."""
+    return keccak(t, (*map(t.xor, state, block), *state[len(block) :]))
+
+
 def sha2(t: Terms, state: Lanes, block: Lanes) -> Lanes:
     """Sections 6.2.2 and 6.4.2 of FIPS 180-4: SHA-256 on lanes of 32 bits, and SHA-512 on 64."""
     primes, sum0, sum1, small0, small1 = {

@@ -8,7 +8,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Annotated
 
-from kummergen.language import Bytes, Index, InPlace, Table, Word, Word64, formula, loop
+from kummergen.language import (
+    Aligned,
+    Blocks,
+    Bytes,
+    Index,
+    InPlace,
+    Table,
+    Word,
+    Word64,
+    fold_blocks,
+    formula,
+    loop,
+)
 
 ROUNDS = 24
 POSITIONS = [(x, y) for y in range(5) for x in range(5)]
@@ -67,3 +79,16 @@ def keccak_round(lanes: Sequence[Word], index: Index) -> tuple[Word, ...]:
 @formula
 def keccak_permute(state: InPlace[Annotated[Bytes, 200]]) -> Annotated[Bytes, 200]:
     return Bytes.from_words(loop(range(ROUNDS), state.to_words(64), keccak_round))
+
+
+@formula
+def keccak_absorb(
+    state: InPlace[Annotated[Bytes, 200]], data: Aligned[Annotated[Blocks, 168]]
+) -> Annotated[Bytes, 200]:
+    """Step 6 of the sponge in section 4, at the rate of SHAKE128."""
+
+    def step(lanes: tuple[Word, ...], block: Bytes) -> tuple[Word, ...]:
+        mixed = [lane ^ word for lane, word in zip(lanes, block.to_words(64))]
+        return loop(range(ROUNDS), (*mixed, *lanes[len(mixed) :]), keccak_round)
+
+    return Bytes.from_words(fold_blocks(data, state.to_words(64), step))

@@ -31,6 +31,7 @@ from kummergen.kernels.word_code.terms import Term
 from kummergen.machine.limbs import LimbWords
 
 TURN_SIZES = {False: 12, True: 32}  # instructions in a turn of a rolled run: for flash, for speed
+LANES_TURN_SIZE = 110  # where each block's lanes are interleaved: enough for three
 ANY_NUMBER = 1000
 LEFT_APART = 0.375  # the share of scattered loads that the target cannot join afterwards
 
@@ -49,7 +50,10 @@ class BlockCompiler:
             for place, term in assignments
             if self.places.get(term) != place or not isinstance(place[0], Cell)
         ]
-        runs, rest = rolled(changes, self.places, TURN_SIZES[self.for_speed])
+        converts = any(arg.op == "interleave" for _, term in changes for arg in term.args)
+        is_hot = self.for_speed and in_loop and converts
+        size = LANES_TURN_SIZE if is_hot else TURN_SIZES[self.for_speed]
+        runs, rest = rolled(changes, self.places, size)
         parts: list[Block | Repeat] = []
         for run in runs:
             # The frame's pointer may move here, so the body must not use the slots.
@@ -82,8 +86,10 @@ class BlockCompiler:
         way = partial(
             Residence, words=self.words, registers=registers, frame=self.frame, in_loop=in_loop
         )
-        best = min(map(way, orders(out.chains, stores, last)), key=lambda each: each.cost)
-        if self.for_speed and self.words.traits.batches_loads and not extra:
+        batches = self.for_speed and self.words.traits.batches_loads and not extra
+        candidates = orders(out.chains, stores, last, reuses=batches)
+        best = min(map(way, candidates), key=lambda each: each.cost)
+        if batches:
             batched = way(best.steps, batches=True)
             if batched.cost + batched.batches < best.cost + best.batches * LEFT_APART:
                 best = batched

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 from kummergen.base.errors import InputError
 from kummergen.ir.graph import SMALL, Graph, reachable
@@ -33,6 +35,7 @@ from kummergen.machine.words import Carry, Pointer, Term, Word
 
 SPARE_REGISTERS = (0, 1, 2, 4, 7, 11)
 LONG_CODE = 6000  # limbs that a kernel's operations give, counting each loop's body once
+LONG_LOOP = 500  # steps in a turn, beside which a call costs nothing
 
 LARGEST_FRAME = 3584  # bytes, which every target can address with room for spills
 
@@ -98,6 +101,9 @@ def _kernel(backend: Backend, op: WordCode, graph: Graph, words: LimbWords) -> K
             f"{LARGEST_FRAME:,}: use each word sooner, or split the work over several entries"
         )
     emitter.pointers.update((area, (words.scratch(area.size), 0)) for area in stack)
+    if for_speed and reader.interleaves and words.traits.shares_loops:
+        name = re.sub("[^A-Za-z0-9]+", "_", PurePath(graph.origin.file).stem)
+        emitter.sharing = planner.frame, name
     emitter.run(parts)
     kernel = builder.finish(graph.name, f"word operations, from {graph.origin.file}", op)
     return replace(kernel, body=None)
@@ -116,6 +122,17 @@ def _traffic(parts: Sequence[Block | Repeat], runs: int) -> Counter[Cell]:
     return counts
 
 
+def _stands_alone(loop: Repeat, frame: Area) -> bool:
+    """Whether a loop is long, and needs nothing but the frame and its own table."""
+    match loop.body:
+        case [Block(entering=[], steps=steps)] if loop.turns and len(steps) >= LONG_LOOP:
+            homes = {home for step in steps for home in step.homes}
+            areas = {home.area if isinstance(home, Cell) else None for home in homes} - {frame}
+            is_plain = frame not in loop.strides and all(s.name != "element" for s in steps)
+            return is_plain and all(area and area.table for area in areas)
+    return False
+
+
 class _Emitter:
     def __init__(self, words: LimbWords, ports: dict[Area, Pointer], count: Sequence[Word]) -> None:
         self.words, self.count = words, count
@@ -124,17 +141,28 @@ class _Emitter:
         self.parked: dict[Home, Word | None] = {}
         self._held: dict[Limb | Home | int, Word] = {}  # and what a loop has hoisted
         self._carry: Carry | None = None
+        self.sharing: tuple[Area, str] | None = None  # the frame, and a name for subroutines
 
     def run(self, parts: Sequence[Block | Repeat], in_loop: bool = False) -> None:
         for part in parts:
             if isinstance(part, Repeat):
-                self._repeat(part, in_loop)
+                if self.sharing and _stands_alone(part, self.sharing[0]):
+                    self._call(part, *self.sharing)
+                else:
+                    self._repeat(part, in_loop)
                 continue
             self._held.update((x, self._held[x.home]) for x in part.entering if x.home)
             for step in part.steps:
                 if step.note:
                     self.words.note(step.note)
                 self._held.update(zip(step.results, self._step(step), strict=True))
+
+    def _call(self, loop: Repeat, frame: Area, name: str) -> None:
+        """Makes the loop a subroutine. Lanes are converted at a kernel's ends, so a sponge wants
+        a kernel for whole blocks beside its permutation. The two then share their rounds."""
+        words, pointer = self.words.subroutine()
+        _Emitter(words, {frame: pointer}, ()).run([loop])
+        self.words.call(words, f"loop_{name}", "a loop of word operations, on its caller's frame")
 
     def _repeat(self, loop: Repeat, in_loop: bool) -> None:
         words, before = self.words, dict(self.pointers)

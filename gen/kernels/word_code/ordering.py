@@ -10,7 +10,7 @@ chain, which is a run of steps that pass a carry, moves as a whole.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from kummergen.kernels.word_code.steps import ON_DEMAND, Chain, Limb, Step, overwritten
@@ -60,7 +60,7 @@ class _Flow:
     def shared(self) -> Iterator[int]:
         return (n for n in self.eager if self.uses[n] > 1 or n in self.outputs)
 
-    def nearest_first(self) -> Iterator[int]:
+    def nearest_first(self, reuses: bool) -> Iterator[int]:
         """Yields goals stage by stage, always the one that needs the fewest further steps."""
         for stage, group in groupby(self.eager, self.stages.__getitem__):
             members = list(group)
@@ -78,12 +78,32 @@ class _Flow:
                 for n in members
                 if n in self.outputs or any(self.stages[u] != stage for u in self.users[n])
             ]
-            lacking = -1
-            for goals in (popular, leaving):
-                while goals:
-                    goals.remove(goal := min(goals, key=lambda n: (needs[n] & lacking).bit_count()))
-                    lacking &= ~needs[goal]
-                    yield goal
+            reused = popular if reuses else ()
+            behind = {
+                n: [p for p in reused if needs[n] >> p - members[0] & 1]
+                for n in (*popular, *leaving)
+            }
+            yield from _nearest((popular, leaving), needs, behind)
+
+
+def _nearest(
+    groups: Sequence[list[int]], needs: Mapping[int, int], behind: Mapping[int, Sequence[int]]
+) -> Iterator[int]:
+    """Yields each group's goals, the nearest first. Of equally near ones, it takes the one whose
+    popular limbs, those `behind` it, were used last: they are likely to be in registers still."""
+    lacking, recent = -1, list[int]()
+
+    def distance(n: int) -> tuple[int, int]:
+        recency = sum(recent.index(p) for p in behind.get(n, ()) if p in recent)
+        return (needs[n] & lacking).bit_count(), -recency
+
+    for goals in groups:
+        while goals:
+            goals.remove(goal := min(goals, key=distance))
+            lacking &= ~needs[goal]
+            used = behind.get(goal, ())
+            recent = [*(p for p in recent if p not in used), *used]
+            yield goal
 
 
 def _access(chain: Chain) -> Access:
@@ -95,8 +115,11 @@ def _access(chain: Chain) -> Access:
     return Access([*limbs, *homes, *loaded], [*results, *stored])
 
 
-def orders(chains: Sequence[Chain], stores: Sequence[Step], last: Step) -> Iterator[list[Step]]:
-    """Yields three orders of the live steps. A store runs once its cell's old limb is read."""
+def orders(
+    chains: Sequence[Chain], stores: Sequence[Step], last: Step, reuses: bool
+) -> Iterator[list[Step]]:
+    """Yields three orders of the live steps. A store runs once its cell's old limb is read.
+    With `reuses`, ties go to the goals that read the same limbs as the last ones."""
     outputs = [limb for step in (*stores, last) for limb in step.limbs]
     needed, live = set(outputs), list[Chain]()
     for chain in reversed(chains):
@@ -106,7 +129,7 @@ def orders(chains: Sequence[Chain], stores: Sequence[Step], last: Step) -> Itera
     flow = _Flow(live[::-1], outputs)
     items = [*live[::-1], *([store] for store in stores)]
     accesses = [_access(chain) for chain in items]
-    for goals in (flow.shared(), flow.nearest_first(), flow.eager):
+    for goals in (flow.shared(), flow.nearest_first(reuses), flow.eager):
         ranks = flow.on_demand(goals)
         order = list_schedule(accesses, lambda n: ranks.get(n, -1))  # noqa: B023
         yield [*(step for n in order for step in items[n]), last]

@@ -13,7 +13,7 @@ from kummergen.formulas.hashes import keccak as keccak_formula
 from kummergen.formulas.hashes import sha2 as sha2_formula
 from kummergen.ir.graph import NO_PRIME
 from kummergen.verify.shared.sha256 import INITIAL_STATE
-from kummergen.verify.symbolic.hashes import Terms, chacha20, keccak, prove_hash, sha2
+from kummergen.verify.symbolic.hashes import Terms, absorb, chacha20, keccak, prove_hash, sha2
 
 
 def test_the_transcriptions_agree_with_hashlib():
@@ -51,6 +51,7 @@ def test_a_wrong_formula_on_32_bit_words_is_not_proved(monkeypatch):
     ("entry", "standard", "module", "name", "mistake"),
     [
         (keccak_formula.keccak_permute, keccak, keccak_formula, "ROUNDS", 23),
+        (keccak_formula.keccak_absorb, absorb, keccak_formula, "ROUNDS", 23),
         (core_sha512_block, sha2, sha2_formula, "sigma", sha2_formula.big_sigma),
     ],
 )

@@ -6,11 +6,13 @@ from functools import cache
 
 import pytest
 
+from kummergen.base.documents import Source
 from kummergen.driver.pipeline import build
 from kummergen.driver.request import Request
-from kummergen.formulas.hashes.keccak import keccak_permute
+from kummergen.formulas.hashes.keccak import keccak_absorb, keccak_permute
 from kummergen.language import Part, Scheme
 from kummergen.machine.code import ENTRY, stack_depth
+from kummergen.targets import target_folder
 from kummergen.verify.sim import Buffer, link, load
 
 PERMUTE, NAME = "kummer_keccak_permute", f"{ENTRY}keccak_permute"
@@ -25,7 +27,7 @@ LIMITS = {
     ("cortex-m0", "fast"): (2910, 464, 17_130),
     ("cortex-m4", "tiny"): (470, 120, 33_500),
     ("cortex-m4", "small"): (750, 328, 19_700),
-    ("cortex-m4", "fast"): (2900, 480, 11_700),
+    ("cortex-m4", "fast"): (2900, 480, 11_460),
     ("rv32", "tiny"): (610, 144, 32_300),
     ("rv32", "small"): (970, 352, 21_400),
     ("rv32", "fast"): (3900, 272, 14_000),
@@ -77,6 +79,14 @@ def test_it_costs_what_its_instructions_say(target, profile):
     flash += sum(len(data.content) for data in program.data)
     most_flash, most_stack, most_cycles = LIMITS[target, profile]
     assert flash <= most_flash and result.stack <= most_stack and result.cycles <= most_cycles
+
+
+def test_kernels_share_their_rounds_on_the_m4():
+    scheme = Scheme(2**127 - 1, (Part(entries=(keccak_permute, keccak_absorb)),))
+    profile = Source("fast.yaml", (target_folder("cortex-m4") / "fast.yaml").read_text())
+    (program,) = build(Request("cortex-m4", profile), check=False, scheme=scheme).programs
+    assert len({code.name for kernel in program.kernels for code in kernel.helpers}) == 1
+    assert program.flash <= 3500
 
 
 @pytest.mark.parametrize(("target", "profile"), LIMITS)
