@@ -9,7 +9,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from kummergen.verify.avr.encodings import Z
@@ -58,6 +58,7 @@ class AvrMonitor(Monitor, Avr[Value]):
         self._has_far_flash = has_far_flash(self.image)
         self._saved: dict[Opaque, dict[str, Value]] = {}
         self._written_halves = frozenset[int]()  # of SP, while it has one old and one new
+        self._ports = cache(lambda floor: memory.pointer(memory.stack, floor - 1))  # of SP
         self._shielded = -1  # the instruction after interrupts come back, which none precedes
 
     def go_back(self) -> None:
@@ -125,14 +126,15 @@ class AvrMonitor(Monitor, Avr[Value]):
         memory, size = self.memory, self.image.return_bytes
         words = memory.read((memory.stack, memory.floor), size)[::-1]
         if not isinstance(top := words[-1], Halved):
-            super().ret()
+            self._drop(size)
+            self.pc = 2 * self.domain.destination(words)
             return
         section, offset = top.upper.base, top.upper.offset
         parts = memory.pointers.address(section, offset, TOP + 1)
         wanted = [Halved(n, parts[min(n + 1, TOP)]) for n in range(size)]
         if list(words) != wanted or not isinstance(section, Section) or offset % 2:
             raise ExecutionError("jumps to something that is not half of one address")
-        self._step_sp(size)
+        self._drop(size)
         self.pc = memory.callee(section, offset)
 
     def _check_port(self, port: int) -> None:
@@ -167,18 +169,24 @@ class AvrMonitor(Monitor, Avr[Value]):
                 self._written_halves = frozenset()
                 self.memory.move_floor(self.stack_pointer)
 
-    def push_value(self, value: Value) -> None:
-        self._step_sp(-1)
-        self.memory.write((self.memory.stack, self.memory.floor), (value,))
+    def enter(self, address: int, return_address: Sequence[Value]) -> None:
+        self.memory.push(self.return_address(return_address))
+        self._follow_floor()
+        self.pc = address
 
-    def pop_value(self) -> Value:
-        (value,) = self.memory.read((self.memory.stack, self.memory.floor), 1)
-        self._step_sp(1)
-        return value
+    def push(self, d: int) -> None:
+        self.memory.push((self.registers[d],))
+        self._follow_floor()
 
-    def _step_sp(self, step: int) -> None:
-        memory = self.memory
+    def pop(self, d: int) -> None:
+        self.registers[d] = self.memory.pop()
+        self._follow_floor()
+
+    def _drop(self, count: int) -> None:
+        self.memory.set_floor(self.memory.floor + count)
+        self._follow_floor()
+
+    def _follow_floor(self) -> None:
         if self._written_halves:
             raise ExecutionError("uses the stack between the two halves of SP")
-        memory.set_floor(memory.floor + step)
-        self.io[SPL], self.io[SPH] = memory.pointer(memory.stack, memory.floor - 1)
+        self.io[SPL], self.io[SPH] = self._ports(self.memory.floor)

@@ -238,11 +238,8 @@ class Avr(Processor[V]):
     def stepped(self, address: Sequence[V | int], step: int) -> list[V | int]:
         move = self.domain.add if step > 0 else self.domain.subtract
         low, carry = move(address[0], 1, 0)
-        words = [low]
-        for word in address[1:]:
-            word, carry = move(word, 0, carry)
-            words.append(word)
-        return words
+        high, carry = move(address[1], 0, carry)
+        return [low, high] if len(address) == 2 else [low, high, move(address[2], 0, carry)[0]]
 
     def pointer(self, d: int, pointer: int, step: int) -> Sequence[V | int]:
         """The address of an access that decrements first, or increments afterwards."""

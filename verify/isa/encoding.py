@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
 
 
 @dataclass(frozen=True)
@@ -32,25 +34,31 @@ class Encoding:
         self.size = len(self.bits) // 8
         self.mask = int("".join("1" if bit in "01" else "0" for bit in self.bits), 2)
         self.fixed = int("".join(bit if bit in "01" else "0" for bit in self.bits), 2)
+        self._runs: list[tuple[str, int, int]] = []  # of one letter, with its width and its shift
+        shift = len(self.bits)
+        for letter, run in groupby(self.bits):
+            shift -= (width := len([*run]))
+            self._runs += [(letter, width, shift)] * (letter not in "01")
+        self.decode = cache(self._decode)
 
-    def decode(self, word: int) -> DecodedInstruction:
+    def _decode(self, word: int) -> DecodedInstruction:
         fields: dict[str, int] = {}
-        for position, letter in enumerate(self.bits, 1):
-            if letter not in "01":
-                fields[letter] = fields.get(letter, 0) << 1 | word >> len(self.bits) - position & 1
+        for letter, width, shift in self._runs:
+            fields[letter] = fields.get(letter, 0) << width | word >> shift & (1 << width) - 1
         operands = self.operands(**fields)
         return DecodedInstruction(self.action, operands, self.size, self.syntax.format(*operands))
 
 
+@cache
+def _fitting(table: tuple[Encoding, ...], first: int) -> list[Encoding]:
+    """The encodings whose first halfword this may be."""
+    return [e for e in table if first & e.mask >> 8 * e.size - 16 == e.fixed >> 8 * e.size - 16]
+
+
 def decode(table: Sequence[Encoding], halfword: Callable[[int], int]) -> DecodedInstruction | None:
     """Decodes by the first encoding that fits. `halfword(n)` gives the instruction's nth half."""
-    first = halfword(0)
-    for encoding in table:
-        if encoding.size == 2:
-            if first & encoding.mask == encoding.fixed:
-                return encoding.decode(first)
-        elif first & encoding.mask >> 16 == encoding.fixed >> 16:
-            word = first << 16 | halfword(1)
-            if word & encoding.mask == encoding.fixed:
-                return encoding.decode(word)
+    for encoding in _fitting(tuple(table), first := halfword(0)):
+        word = first if encoding.size == 2 else first << 16 | halfword(1)
+        if word & encoding.mask == encoding.fixed:
+            return encoding.decode(word)
     return None

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from io import BytesIO
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from elftools.elf.constants import SH_FLAGS
@@ -71,8 +70,8 @@ class Image:
     Thumb bit.
 
     Proofs see an image only through `read`, `address`, `extent`, `section`, `relocations` and the
-    traits of its part. `asked` keeps their questions: an image that answers alike needs no proof of
-    its own.
+    traits of its part. `asked` keeps their questions, most of which are about a whole section: an
+    image that answers alike needs no proof of its own.
     """
 
     target: str
@@ -119,20 +118,17 @@ class Image:
 
     def _answer(self, *question: Any) -> Any:
         match question:
-            case "bytes", address, size:
-                start, data = self.read_only[self._number(address)]
-                if start <= address <= start + len(data) - size:
-                    return data[address - start : address - start + size]
+            case "contents", start:
+                return self.read_only[self._number(start)]
             case "address", symbol:
                 return self.symbols.get(symbol)
             case "extent", symbol:
                 return self.extents.get(symbol)
-            case "section", address:
-                section = self.sections[self._number(address)]
-                return section if address in section.addresses else None
-            case "relocations", address, size:
-                table = self._relocations
-                return tuple(r for at in range(address, address + size) for r in table.get(at, ()))
+            case "section", start:
+                return self.sections[self._number(start)]
+            case "relocations", start, stop:
+                first, last = (bisect_left(self._relocated, at) for at in (start, stop))
+                return {at: self._relocations[at] for at in self._relocated[first:last]}
         return None
 
     @cached_property
@@ -143,9 +139,17 @@ class Image:
             table.setdefault(address, []).append(Relocation(kind, starts.get(start), offset))
         return table
 
+    @cached_property
+    def _relocated(self) -> list[int]:
+        return sorted(self._relocations)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [start for start, _ in self.read_only]
+
     def _number(self, address: int) -> int:
         """The index of the last section that starts at or before the address."""
-        return bisect_right(self.read_only, address, key=itemgetter(0)) - 1
+        return bisect_right(self._starts, address) - 1
 
     def _ask(self, *question: Any) -> Any:
         if question not in self.asked:
@@ -159,9 +163,10 @@ class Image:
         )
 
     def read(self, address: int, size: int) -> int:
-        if (content := self._ask("bytes", address, size)) is None:
+        start, data = self._ask("contents", self._starts[self._number(address)])
+        if not 0 <= (offset := address - start) <= len(data) - size:
             raise ExecutionError(f"reads {address:#x}, which is outside the program")
-        return int.from_bytes(content, "little")
+        return int.from_bytes(data[offset : offset + size], "little")
 
     def address(self, symbol: str) -> int:
         address: int | None = self._ask("address", symbol)
@@ -175,15 +180,21 @@ class Image:
         return extent
 
     def section(self, address: int) -> Section:
-        section: Section | None = self._ask("section", address)
-        if section is None:
+        section: Section = self._ask("section", self._starts[self._number(address)])
+        if not 0 <= address - section.start < section.size:
             raise ExecutionError(f"reaches {address:#x}, which is outside the program")
         return section
 
     def relocations(self, address: int, size: int) -> tuple[Relocation, ...]:
         """The relocations that start within these bytes."""
-        relocations: tuple[Relocation, ...] = self._ask("relocations", address, size)
-        return relocations
+        start, data = self.read_only[self._number(address)]
+        table = self._ask(
+            "relocations", min(start, address), max(start + len(data), address + size)
+        )
+        places = range(address, address + size)
+        if table.keys().isdisjoint(places):
+            return ()
+        return tuple(each for at in places for each in table.get(at, ()))
 
     def locate(self, address: int) -> str:
         """Writes the address as `symbol+offset`, by the symbol that holds it or else the one before

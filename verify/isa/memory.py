@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from kummergen.verify.isa.domain import MachineDomain, join
 from kummergen.verify.isa.image import ExecutionError, Image, Section, TableEntry
-from kummergen.verify.isa.pointers import Distance, Pointers
+from kummergen.verify.isa.pointers import AddressPart, Distance, Pointers
 
 Value = Any  # an int, a part of an address, or whatever else the memory's words are
 
@@ -86,7 +86,9 @@ class SymbolicMemory(MachineDomain[Value]):
         self.has_returned = False
         # What each other return address stands for; None if its call is the last of a section.
         self.returns: dict[tuple[Value, ...], int | None] = {}
+        self._last_span = range(0)  # the constant that was read last
         self._tables: dict[range, dict[int, tuple[int, TableEntry | None]]] = {}
+        self._constant_words: dict[tuple[Value, ...], Value] = {}  # by what loaded each
         self._callees: set[tuple[object, int]] = set()  # the places that tables have named
         self.has_jumped_by_symbol = False  # so the last instruction may leave its section
 
@@ -131,8 +133,10 @@ class SymbolicMemory(MachineDomain[Value]):
 
     def resolve(self, address: Sequence[Value]) -> Spot:
         low, top = address[0], address[-1]
-        if (found := self.pointers.resolve(address)) and isinstance(found[0], Region | Section):
-            return found[0], found[1]
+        if type(top) is AddressPart and type(top.base) in (Region, Section):
+            found: Any = self.pointers.resolve(address)
+            if found:
+                return found  # type: ignore[no-any-return]
         if not (isinstance(low, int) and isinstance(top, int)):
             raise ExecutionError(f"uses an address that depends on {self.describe(address)}")
         number = low if len(address) == 1 else low + (top << self.bits)
@@ -185,9 +189,11 @@ class SymbolicMemory(MachineDomain[Value]):
         """Only a load may read bytes that depend on the link, and only one whole entry."""
         if self.constants is None:
             return None
-        span = next((s for s in self.constants if start in s and start + size <= s.stop), None)
-        if span is None:
-            raise ExecutionError(f"reads {self.image.locate(start)}, which is in no constant")
+        if start not in (span := self._last_span) or start + size > span.stop:
+            spans = [s for s in self.constants if start in s and start + size <= s.stop]
+            if not spans:
+                raise ExecutionError(f"reads {self.image.locate(start)}, which is in no constant")
+            span = self._last_span = spans[0]
         if not self.is_relocatable:
             return None
         if span not in self._tables:
@@ -212,10 +218,10 @@ class SymbolicMemory(MachineDomain[Value]):
                 found |= dict.fromkeys(range(address, address + entry.size), (address, entry))
         return found
 
-    def _linked_word(self, start: int, size: int) -> Value | None:
-        """What a load from a constant gives, if that is an entry of a table."""
+    def _constant_word(self, start: int, size: int) -> Value:
+        """What a load from a constant gives: a number, or an entry of a table."""
         if (entry := self._check_constant(start, size, is_load=True)) is None:
-            return None
+            return self.image.read(start, size)
         own, target = self.image.section(start), entry.section
         self._callees.add((target, entry.offset % (1 << self.bits * (entry.word + 1))))
         base = Distance(own, target) if entry.is_relative else target
@@ -243,6 +249,23 @@ class SymbolicMemory(MachineDomain[Value]):
         if region is self.stack:
             self.left.update(stored)
 
+    def push(self, cells: Sequence[Value]) -> None:
+        """Lowers SP, and stores the bytes from the top down."""
+        offset, live, left = self.floor, self.stack.cells, self.left
+        self.set_floor(offset - len(cells))
+        for cell in cells:
+            offset -= 1
+            live[offset] = left[offset] = cell
+
+    def pop(self) -> Value:
+        """Reads the lowest byte of the stack, and raises SP."""
+        if self.floor < 0 and self.floor in self.stack.cells:
+            self.floor += 1
+            return self.stack.cells.pop(self.floor - 1)
+        (cell,) = self.read((self.stack, self.floor), 1)
+        self.set_floor(self.floor + 1)
+        return cell
+
     def move_floor(self, stack_pointer: Sequence[Value]) -> None:
         try:
             region, offset = self.resolve(stack_pointer)
@@ -261,15 +284,23 @@ class SymbolicMemory(MachineDomain[Value]):
 
     def load(self, address: Sequence[Value], offset: int, size: int) -> Value:
         region, start = self.resolve(address)
-        if isinstance(region, Section) and self.image.isa.loads_read_flash:
-            start += offset
+        start += offset
+        if not (type(region) is Section and self.image.isa.loads_read_flash):
+            return self.word_of(self.read((region, start), size, size))
+        if (word := self._constant_words.get(key := (*address, offset, size))) is None:
             self._check_section(region, start, size)
             self._check_flash_alignment(region, start, size)
-            entry = self._linked_word(region.start + start, size)
-            return self.image.read(region.start + start, size) if entry is None else entry
-        return self.word_of(self.read((region, start + offset), size, size))
+            word = self._constant_words[key] = self._constant_word(region.start + start, size)
+        return word
 
     def load_program(self, address: Sequence[Value]) -> Value:
+        if type(address[0]) is not AddressPart:
+            return self._load_program(address)
+        if (byte := self._constant_words.get(key := tuple(address))) is None:
+            byte = self._constant_words[key] = self._load_program(address)
+        return byte
+
+    def _load_program(self, address: Sequence[Value]) -> Value:
         found = self.pointers.resolve(address)
         if found and isinstance(section := found[0], Section):
             self._check_section(section, found[1], 1)
@@ -280,8 +311,7 @@ class SymbolicMemory(MachineDomain[Value]):
             raise ExecutionError("uses an address that depends on a secret")
         else:
             raise ExecutionError("reads flash at an address that is not that of one constant")
-        entry = self._linked_word(start, 1)
-        return self.image.read(start, 1) if entry is None else entry
+        return self._constant_word(start, 1)
 
     def store(self, address: Sequence[Value], offset: int, size: int, value: Value) -> None:
         region, start = self.resolve(address)
@@ -300,7 +330,7 @@ class SymbolicMemory(MachineDomain[Value]):
         return section.start + offset
 
     def destination(self, address: Sequence[Value]) -> int:
-        if all(isinstance(word, int) for word in address):
+        if type(address[0]) is int and all(isinstance(word, int) for word in address):
             if self.is_relocatable:
                 raise ExecutionError("jumps to a fixed address, which depends on the link")
             return join(address, self.bits)

@@ -84,7 +84,7 @@ class Monitor(Processor[Value]):
             if section.alignment % self.image.isa.code_alignment(self.image):
                 raise ExecutionError(f"is in {section.name}, which a link may leave unaligned")
             found = self.relocations(address, following - address)
-            if found[1:] or found != self.relocations(address, 1):
+            if found and (found[1:] or found != self.relocations(address, 1)):
                 raise ExecutionError(LINK_DEPENDENT)
             action = self.linked(address, found[0] if found else None, action)
             self.prepared[address] = action, following
@@ -132,9 +132,10 @@ class Monitor(Processor[Value]):
 
     def destroy(self, value: Opaque, keeping: Container[int] = ()) -> None:
         """Puts `value` in the registers, and in whatever else a routine may change."""
+        registers = self.registers
         for number in self.abi.general:
             if number not in keeping:
-                self.registers[number] = value
+                registers[number] = value
         self.destroy_flags(value)
 
     def destroy_flags(self, value: Opaque) -> None:

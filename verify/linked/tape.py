@@ -63,6 +63,10 @@ class Tape:
     def varies(self, value: Value) -> bool:
         return type(value) in (Opaque, Element) and value in self._slots
 
+    def is_absent(self, words: Sequence[Value]) -> bool:
+        """A quick test that no stand-in is among these words."""
+        return Bundle not in map(type, words) and self._slots.keys().isdisjoint(words)
+
     def value(self, given: Value) -> Value:
         return self._values[self._slots[given]] if self.varies(given) else given
 
@@ -131,8 +135,13 @@ class Recorder(MachineDomain[Value]):
             return word
         return self.memory.word_of(list(map(self.tape.fixed, self.memory.cells_of(word))))
 
+    def _address(self, words: Sequence[Value]) -> Sequence[Value]:
+        return words if self.tape.is_absent(words) else list(map(self._fixed, words))
+
     def _compute(self, name: str, *words: Value) -> Any:
         memory, tape = self.memory, self.tape
+        if tape.is_absent(words):
+            return getattr(memory, name)(*words)
         if not (any(map(self._varies, words)) and all(map(self._is_number, words))):
             return getattr(memory, name)(*map(self._fixed, words))
         known, is_wide = getattr(self._known, name), memory.word_bytes > 1
@@ -170,16 +179,16 @@ class Recorder(MachineDomain[Value]):
         return self._compute("field", a, start, width, to)
 
     def load(self, address: Sequence[Value], offset: int, size: int) -> Value:
-        return self.memory.load(list(map(self._fixed, address)), offset, size)
+        return self.memory.load(self._address(address), offset, size)
 
     def load_program(self, address: Sequence[Value]) -> Value:
-        return self.memory.load_program(list(map(self._fixed, address)))
+        return self.memory.load_program(self._address(address))
 
     def store(self, address: Sequence[Value], offset: int, size: int, value: Value) -> None:
-        self.memory.store(list(map(self._fixed, address)), offset, size, value)
+        self.memory.store(self._address(address), offset, size, value)
 
     def decide(self, bit: Value) -> bool:
-        return self.memory.decide(self._fixed(bit))
+        return self.memory.decide(bit if type(bit) is int else self._fixed(bit))
 
     def destination(self, address: Sequence[Value]) -> int:
-        return self.memory.destination(list(map(self._fixed, address)))
+        return self.memory.destination(self._address(address))

@@ -8,10 +8,10 @@ from a secret is secret, and nothing else is.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from kummergen.verify.isa.domain import KnownWords
+from kummergen.verify.isa.domain import KnownWords, join
 from kummergen.verify.isa.image import Image
 from kummergen.verify.isa.memory import (
     SECRET,
@@ -84,6 +84,9 @@ class Values(SymbolicMemory):
     ) -> None:
         super().__init__(image, constants, stack_top)
         self._known = KnownWords(self.bits)
+        # These depend on their arguments alone, and a run asks the same again and again.
+        for name in ("add", "subtract", "multiply", "and_", "or_", "xor", "field"):
+            setattr(self, name, lru_cache(maxsize=None, typed=True)(getattr(self, name)))
 
     def is_secret(self, value: Value) -> bool:
         return is_secret(value)
@@ -95,7 +98,7 @@ class Values(SymbolicMemory):
         first = cells[0]
         if self.word_bytes == 1:
             return first
-        if all(isinstance(cell, int) for cell in cells):
+        if type(first) is int and {*map(type, cells)} == {int}:
             return int.from_bytes(bytes(cells), "little")
         is_word = isinstance(first, Piece) and not isinstance(first.word, Element)
         if is_word and list(cells) == self.cells_of(first.word):
@@ -143,6 +146,11 @@ class Values(SymbolicMemory):
     def field(self, a: Value, start: int, width: int, to: int) -> Value:
         if isinstance(a, int):
             return self._known.field(a, start, width, to)
+        if type(a) is Bundle:  # a compiler may load a byte too many, and shift it out
+            used = a.cells[start // 8 : (start + width + 7) // 8]
+            if all(isinstance(cell, int) for cell in used):
+                return self._known.field(join(used, 8), start % 8, width, to)
+            return _mixed(*used)
         if to == 0 and start + width == self.bits and (rounded := self._rounded(a, 1 << start)):
             return Shifted(rounded, start)
         if isinstance(a, Shifted) and (start, width, to) == (0, self.bits - a.bits, a.bits):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from kummergen.verify.isa.encoding import DecodedInstruction, Encoding, signed
 
@@ -186,10 +187,14 @@ NOT_INSTRUCTIONS = ((0xFFE3, 0x0000), (0xF07F, 0x6001), (0xEF83, 0x4002), (0xEFF
 def decode(halfword: Callable[[int], int]) -> DecodedInstruction | None:
     """Decodes one instruction, whose nth half is `halfword(n)`."""
     word = halfword(0)
+    return _decode(word | halfword(1) << 16 if word & 3 == 3 else word)
+
+
+@cache
+def _decode(word: int) -> DecodedInstruction | None:
     if any(word & mask == value for mask, value in NOT_INSTRUCTIONS):
         return None
-    table, word = (LONG, word | halfword(1) << 16) if word & 3 == 3 else (SHORT, word)
-    for encoding in table:
+    for encoding in LONG if word & 3 == 3 else SHORT:
         if word & encoding.mask == encoding.fixed:
             found = encoding.decode(word)
             return replace(found, text=re.sub(r"<(\d+)>", lambda n: NAMES[int(n[1])], found.text))
