@@ -52,10 +52,11 @@ class Monitor(Processor[Value]):
         self.memory.has_jumped_by_symbol = False
 
     def begin(self, address: int) -> None:
-        """Calls the routine there, on an empty stack."""
+        """Calls the routine there, with SP at the memory's floor."""
         memory = self.memory
-        memory.lowest, memory.has_returned, memory.has_jumped_by_symbol = 0, False, False
-        self.stack_pointer = memory.pointer(memory.stack, -self.abi.empty_stack)
+        memory.has_returned = memory.has_jumped_by_symbol = False
+        memory.lowest, self._settled = memory.floor, ()
+        self.stack_pointer = memory.pointer(memory.stack, memory.floor - self.abi.empty_stack)
         self.enter(address, memory.home)
 
     def settle(self) -> None:

@@ -10,12 +10,12 @@ from kummergen.machine.field import Field
 from kummergen.machine.kernel import InBlocks, InMemory, Kernel, Port
 from kummergen.machine.routine import Inlined
 from kummergen.passes.equivalence import Form
-from kummergen.verify.isa.image import ExecutionError
+from kummergen.verify.isa.image import ExecutionError, Image
 from kummergen.verify.isa.memory import SECRET, Piece, Spot, Value
-from kummergen.verify.linked.execution import LinkedExecution
-from kummergen.verify.linked.images import Configurations
+from kummergen.verify.linked.images import Configurations, Linked
+from kummergen.verify.linked.memory import CallMemory
 from kummergen.verify.linked.reference import Reference
-from kummergen.verify.linked.tape import Tape
+from kummergen.verify.linked.tape import Function, Tape
 from kummergen.verify.linked.values import DataByte, Element, Operand, is_secret
 from kummergen.verify.proof.replay import Replay
 
@@ -38,6 +38,25 @@ def cells_for(form: Form, kind: Kind, size: int, bound: int, is_secret: bool) ->
     return cells + [0] * (size - len(cells))
 
 
+def operand_for(form: Form, kind: Kind, size: int, bound: int, is_secret: bool) -> Operand:
+    if kind.name == "fe":
+        return Element(form, bound, size, is_secret)
+    return tuple(cells_for(form, kind, size, bound, is_secret))
+
+
+def operand_in(cells: Sequence[Value], kind: Kind) -> Operand:
+    element = cells[0].word if kind.name == "fe" and isinstance(cells[0], Piece) else None
+    return element if isinstance(element, Element) and cells == element.cells else tuple(cells)
+
+
+def cells_in(operand: Operand) -> Sequence[Value]:
+    return operand.cells if isinstance(operand, Element) else operand
+
+
+def holds_secret(operand: Operand) -> bool:
+    return operand.is_secret if isinstance(operand, Element) else any(map(is_secret, operand))
+
+
 class Outcomes:
     """What kernels give for their operands. That depends on nothing else, so all the runs of an
     entry share the answers."""
@@ -55,28 +74,26 @@ class Outcomes:
         """Checks the operands. Gives their forms, and whether any is secret."""
         args, has_secret = list[Form](), False
         for n, (port, operand) in enumerate(zip(kernel.inputs, operands)):
-            if isinstance(operand, Element):
-                form, most, secret = operand.form, operand.bound, operand.is_secret
-            else:
-                secret = any(map(is_secret, operand))
-            if secret and port.public:
-                raise ExecutionError(f"makes an address of input {n}, and that may be a secret")
-            if not isinstance(operand, Element):
-                form, most = self.value_in(operand, port.kind, f"input {n}")
+            if holds_secret(operand):
+                if port.public:
+                    raise ExecutionError(f"makes an address of input {n}, and that may be a secret")
+                has_secret = True
+            form, most = self.value_in(operand, port.kind, f"input {n}")
             if most > port.bound:
                 raise ExecutionError(f"takes at most {port.bound:#x} as input {n}, not {most:#x}")
             args.append(form)
-            has_secret |= secret
         return args, has_secret
 
-    def value_in(self, cells: Sequence[Value], kind: Kind, role: str) -> tuple[Form, int]:
+    def value_in(self, cells: Element | Sequence[Value], kind: Kind, role: str) -> tuple[Form, int]:
         """Returns the form of the value in these cells, and its largest stored value."""
+        if isinstance(cells, Element):
+            return cells.form, cells.bound
         if isinstance(cells[0], int) and all(isinstance(cell, int) for cell in cells):
             most, prime = int.from_bytes(bytes(cells), "little"), self.field.prime
             value = most * pow(self.field.radix, -1, prime) % prime if kind == FE else most
             if kind == FE or most <= self.field.bound_of(kind):
                 return self.reference.constant(kind, value), most
-        elif kind == FE and (element := _whole_element(cells)):
+        elif isinstance(element := operand_in(list(cells), kind), Element):
             return element.form, element.bound
         elif kind not in (FE, SMALL) and all(isinstance(cell, int | DataByte) for cell in cells):
             bounds = bytes(cell if isinstance(cell, int) else cell.bound for cell in cells)
@@ -87,26 +104,46 @@ class Outcomes:
 
 def _stored(ports: Sequence[Port], forms: Sequence[Form], has_secret: bool) -> list[Operand]:
     return [
-        Element(form, port.bound, port.size, has_secret)
-        if port.kind.name == "fe"
-        else tuple(cells_for(form, port.kind, port.size, port.bound, has_secret))
+        operand_for(form, port.kind, port.size, port.bound, has_secret)
         for port, form in zip(ports, forms, strict=True)
     ]
 
 
 class Contracts:
+    """An execution in which each kernel and each inlined stretch is one step."""
+
     def __init__(
         self,
-        execution: LinkedExecution,
-        outcomes: Outcomes,
+        linked: Linked,
         configurations: Configurations,
-        most_calls: int,
+        memory_type: type[CallMemory] = CallMemory,
     ) -> None:
-        self.execution, self.outcomes, self.field = execution, outcomes, outcomes.field
-        self.configurations, self.calls, self.most_calls = configurations, 0, most_calls
-        self.watcher: Iterator[None] = iter(())  # goes on after each summary
+        self.execution = linked.execution(is_placed=False, memory_type=memory_type)
+        self.configurations, self.field = configurations, linked.program.field
         self.tape: Tape | None = None  # while a turn of a loop is recorded
+        self.rests_on: set[Image] = set()  # other views of the image, which proofs have used
         self._spots: Callable[..., list[dict[int, Spot]]] = cache(_operand_spots)
+        program = linked.program
+        for name, run in (
+            *((each.name, partial(self.run, each)) for each in program.kernels),
+            *((each.code.name, partial(self.run_inlined, each)) for each in program.inlined),
+        ):
+            depth = configurations.depth(name) - linked.image.spare_stack
+            self.execution.summaries[linked.span(name, 0).start] = partial(run, depth)
+
+    def begin(self, outcomes: Outcomes, most_calls: int) -> None:
+        self.outcomes, self.most_calls = outcomes, most_calls
+        self.calls = 0  # of contracts
+        self.kernel_calls = 0  # with those inside subroutines that have contracts
+        self.watcher: Iterator[None] = iter(())  # goes on after each step
+
+    def count(self, kernel_calls: int) -> None:
+        self.calls, self.kernel_calls = self.calls + 1, self.kernel_calls + kernel_calls
+        if self.calls > self.most_calls:
+            raise ExecutionError("runs far more often than the formula says")
+
+    def apply(self, contract: Function, operands: Sequence[Operand]) -> Sequence[Operand]:
+        return self.tape.call(contract, operands) if self.tape else contract(*operands)
 
     def run(self, kernel: Kernel, depth: int) -> None:
         """Applies a kernel's contract. `depth` is the stack that it uses below its caller's SP."""
@@ -140,9 +177,7 @@ class Contracts:
             for numbers in kernel.pointers
         ]
         sources, destinations = self._spots(kernel, *pointers)
-        self.calls += 1
-        if self.calls > self.most_calls:
-            raise ExecutionError("runs far more often than the formula says")
+        self.count(1)
         operands, outputs = list[Operand](), kernel.outputs
         for n, port in enumerate(kernel.inputs):
             if isinstance(port.place, InBlocks):
@@ -158,14 +193,13 @@ class Contracts:
             else:
                 words = [processor.registers[number] for number in port.place.registers]
                 cells = [cell for held in words for cell in memory.cells_of(held)]
-            operands.append((port.kind.name == "fe" and _whole_element(cells)) or tuple(cells))
+            operands.append(operand_in(cells, port.kind))
         else:
-            contract, blocks = self.outcomes.of(kernel), 1
-            results = self.tape.call(contract, operands) if self.tape else contract(*operands)
+            results, blocks = self.apply(self.outcomes.of(kernel), operands), 1
         processor.destroy(SECRET)
         memory.use_below(depth, leaves_secrets=True)
         for o, (port, result) in enumerate(zip(outputs, results, strict=True)):
-            cells = result.cells if isinstance(result, Element) else result
+            cells = cells_in(result)
             if isinstance(port.place, InMemory):
                 memory.write(destinations[o], cells, word)
             else:
@@ -176,11 +210,6 @@ class Contracts:
 
 def byte_form(cell: Value) -> Form:
     return cell.form if isinstance(cell, DataByte) else cell
-
-
-def _whole_element(cells: Sequence[Value]) -> Element | None:
-    element = cells[0].word if isinstance(cells[0], Piece) else None
-    return element if isinstance(element, Element) and cells == element.cells else None
 
 
 def _operand_spots(kernel: Kernel, *pointers: Spot) -> list[dict[int, Spot]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from kummergen.verify.isa.image import ExecutionError, Image
 from kummergen.verify.isa.induction import Count
-from kummergen.verify.isa.memory import UNKNOWN, Opaque, Region, Value
+from kummergen.verify.isa.memory import SECRET, UNKNOWN, Opaque, Region, Value
 from kummergen.verify.linked.gaps import Gaps
 from kummergen.verify.linked.memory import CallMemory
 
@@ -77,6 +77,18 @@ class LinkedExecution:
                     raise ExecutionError(f"returns without restoring {self.abi.names[number]}")
         except ExecutionError as error:
             raise ExecutionError(f"{name}: {self.where()} {error}") from None
+
+    def call_privately(self, address: int) -> None:
+        """Runs a subroutine, which is promised nothing of the registers and may destroy them."""
+        processor, memory, floor = self.processor, self.memory, self.memory.floor
+        self.gaps, summary = Gaps(), self.summaries.pop(address)
+        processor.destroy(SECRET)
+        processor.begin(address)
+        self._run()
+        self.summaries[address] = summary
+        if memory.floor != floor:
+            raise ExecutionError("returns with another SP")
+        processor.check_kept()
 
     def _words(self, argument: Region | Count | int) -> Sequence[Value]:
         if isinstance(argument, Count):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 from kummergen.base.errors import CheckError
@@ -19,8 +19,9 @@ from kummergen.verify.linked.execution import LinkedExecution
 from kummergen.verify.linked.gaps import Gaps
 from kummergen.verify.linked.images import Configurations, Linked
 from kummergen.verify.linked.memory import CallMemory
-from kummergen.verify.linked.reference import Reference, Terms
+from kummergen.verify.linked.reference import Reference
 from kummergen.verify.linked.streams import Source, StreamMemory
+from kummergen.verify.linked.subroutines import Subroutines
 from kummergen.verify.linked.turns import Turns
 
 
@@ -41,9 +42,9 @@ class _EntryRun:
         self.linked, self.routine, self.reference = linked, routine, outcomes.reference
         self.streams = [step for step, _ in flatten(routine.steps) if isinstance(step, Stream)]
         memory_type = StreamMemory if self.streams else CallMemory
-        self.execution = linked.execution(is_placed=False, memory_type=memory_type)
-        most_calls = 2 * self.reference.count * MOST_TRIES ** len(self.streams)
-        self.contracts = Contracts(self.execution, outcomes, configurations, most_calls)
+        self.contracts = Contracts(linked, configurations, memory_type)
+        self.contracts.begin(outcomes, 2 * self.reference.count * MOST_TRIES ** len(self.streams))
+        self.execution = self.contracts.execution
         self.first_stray: str | None = None
         self.reference.on_stray = self._note_stray
 
@@ -77,30 +78,27 @@ class _EntryRun:
                 region.cells = dict(enumerate(cells))
         return outputs, arguments
 
-    def run(self) -> Usage:
+    def run(self, subroutines: Subroutines | None = None) -> Usage:
+        """With `subroutines` it takes the short cuts, and else it follows every instruction."""
         linked, execution, reference = self.linked, self.execution, self.reference
-        program, name = linked.program, linked.symbol(self.routine.name)
-        contracts = self.contracts
-        for kernel in program.kernels:
-            depth = stack_depth(kernel.name, program.codes) - linked.image.spare_stack
-            execution.summaries[linked.span(kernel.name, 0).start] = partial(
-                contracts.run, kernel, depth
-            )
-        for inlined in program.inlined:
-            depth = stack_depth(inlined.code.name, program.codes) - linked.image.spare_stack
-            execution.summaries[linked.span(inlined.code.name, 0).start] = partial(
-                contracts.run_inlined, inlined, depth
-            )
-        execution.of_interest = {a for r in program.routines for a in linked.span(r.name)}
+        contracts, name = self.contracts, linked.symbol(self.routine.name)
         turns = Turns(contracts)
         if isinstance(memory := execution.memory, StreamMemory):
             memory.prepare(contracts, reference, iter(self.streams))
-        elif isinstance(reference, Terms):
-            contracts.watcher = turns.follow(self.routine.steps)
+        elif subroutines:
+            contracts.watcher = turns.follow(self.routine.steps, subroutines.routines)
+        if subroutines:
+            subroutines.provers(linked.part, linked.is_hooked).summarise(contracts, linked)
+        else:
+            execution.of_interest = {
+                a for r in linked.program.routines for a in linked.span(r.name)
+            }
         outputs, arguments = self._arguments()
         memory.may_overlap = True
         execution.call(name, arguments)
         turns.check_ended()
+        for view in contracts.rests_on:
+            linked.image.asked.update(view.asked)
         if isinstance(memory, StreamMemory):
             memory.check_left_loops()
         for region, value, form in zip(
@@ -114,7 +112,7 @@ class _EntryRun:
                     raise CheckError(
                         f"{name}: byte {n} of {region.name} is not the formula's{blame or ''}"
                     )
-        return usage_of(execution, name, contracts.calls)
+        return usage_of(execution, name, contracts.kernel_calls)
 
 
 def usage_of(execution: LinkedExecution, symbol: str, kernel_calls: int = 0) -> Usage:
@@ -158,14 +156,17 @@ def check_entry(configurations: Configurations, routine: Routine) -> str:
     """For all inputs, addresses and overlaps of inputs with outputs."""
     (traced,) = (graph for graph in configurations.build.traced if graph.name == routine.name)
     check_equivalent(traced, routine.graph)
-    field = configurations.build.programs[0].field
-    outcomes = cache(lambda reference: Outcomes(field, reference(routine.graph)))
+    subroutines = configurations.subroutines = configurations.subroutines or Subroutines(
+        configurations
+    )
+    in_full = cache(lambda: Outcomes(subroutines.field, Reference(routine.graph)))
 
     def run(linked: Linked) -> Usage:
-        # The quick way is sound, but knows less. So only the slow way can refuse an entry.
+        # The short cuts are sound, but they know less. So only a full run can refuse an entry.
         with suppress(CheckError):
-            return _EntryRun(linked, routine, outcomes(Terms), configurations).run()
-        return _EntryRun(linked, routine, outcomes(Reference), configurations).run()
+            outcomes = subroutines.outcomes(routine.graph)
+            return _EntryRun(linked, routine, outcomes, configurations).run(subroutines)
+        return _EntryRun(linked, routine, in_full(), configurations).run()
 
     stack, _, calls = check_everywhere(configurations, routine.name, run)
     return f"equals its formula over {calls:,} kernel calls, in {stack} bytes of stack"

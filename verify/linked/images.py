@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TypeVar
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 from kummergen.base.errors import CheckError
 from kummergen.emit.compiled import Compiled
 from kummergen.language import Context
 from kummergen.machine.backend import Program
-from kummergen.machine.code import symbol
+from kummergen.machine.code import stack_depth, symbol
 from kummergen.machine.kernel import Kernel
 from kummergen.machine.routine import Inlined
 from kummergen.verify.adapters import adapter_files
@@ -120,6 +120,8 @@ class Configurations:
             for is_hooked in ((True,) if build.hook.name else (False, True))
         ]
         self.timings = Timings()
+        self.depth = cache(lambda name: stack_depth(name, build.programs[0].codes))
+        self.subroutines: Any = None  # what the proofs of entries share
 
     @contextmanager
     def blamed(self, linked: Linked) -> Iterator[None]:

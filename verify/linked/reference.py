@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
 from typing import cast
 
 from kummergen.ir import ops
-from kummergen.ir.graph import BIT, FE, Fold, Graph, Kind, Op, Value
+from kummergen.ir.graph import BIT, FE, Call, Fold, Graph, Kind, Op, Value
 from kummergen.ir.integer_ops import BATCHES
 from kummergen.ir.word_ops import WordCode
 from kummergen.language.inversion import divsteps_inverse
@@ -51,6 +51,9 @@ class Reference(NormalForms):
         for batch in BATCHES.values() if graph.meaning == ops.Invert() else ():
             if graph.name == (divsteps := divsteps_inverse(self.prime, batch)).name:
                 check_equivalent(divsteps, graph)
+        return self.enter(graph, args)
+
+    def enter(self, graph: Graph, args: Sequence[Form]) -> Sequence[Form]:
         return self.run(graph, args)
 
     # A loop over blocks in the bytes is named as `fold` names one in the graph.
@@ -74,7 +77,16 @@ class Reference(NormalForms):
 class Terms(Reference):
     """A quicker reference, which knows no algebra: a result is named by its operation and its
     arguments. Equal terms are equal functions, and generated code applies the graph's own
-    operations, so that is enough for it."""
+    operations, so that is enough for it. Calls of the graphs `apart` count as operations."""
+
+    def __init__(self, graph: Graph, apart: Container[Graph]) -> None:
+        self.apart = apart
+        super().__init__(graph)
+
+    def enter(self, graph: Graph, args: Sequence[Form]) -> Sequence[Form]:
+        if graph not in self.apart:
+            return super().enter(graph, args)
+        return self.apply(Call(graph), args, [value.kind for value in graph.outputs])
 
     def symbol(self, kind: Kind, name: Hashable) -> Form:
         return super().symbol(BIT if kind == FE else kind, name)
@@ -93,7 +105,8 @@ class Terms(Reference):
             return NormalForms.apply(self, op, args, kinds)
         results = self.steps.setdefault((op, tuple(args)), new := list[Form]())
         if results is new:
-            if None not in (numbers := list(map(self._value, args))):
+            numbers = list(map(self._value, args))
+            if None not in numbers and not isinstance(op, Call):
                 new += map(self.constant, kinds, op.apply(self.prime, cast(list[int], numbers)))
             else:
                 new += [self._new(kind) for kind in kinds]

@@ -88,8 +88,8 @@ class Tape:
         return self.value(given)
 
     def call(self, contract: Function, operands: Sequence[Operand]) -> list[Operand]:
-        """Applies a kernel's contract. An element that it gives is secret just if an operand is,
-        so only the other results can change their shapes."""
+        """Applies a contract. Whether an element that it gives is secret follows from the
+        operands' shapes, so only the other results can change theirs."""
         gathered = (
             self.apply(lambda *cells: (cells,), *each)[0] if isinstance(each, tuple) else each
             for each in operands

@@ -12,10 +12,11 @@ The routine's steps say where to look for turns. Wrong hints only make the proof
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
 
+from kummergen.ir.graph import Graph
 from kummergen.machine.routine import Inlined, Interpreted, Invoke, Repeat, Run, Step
 from kummergen.verify.isa.image import ExecutionError
 from kummergen.verify.isa.memory import SECRET, Piece, Region, Value
@@ -33,25 +34,26 @@ Home = dict[Place, int | None]
 
 
 class Loop(NamedTuple):
-    """Where a loop lies in a run, counted in calls of kernels."""
+    """Where a loop lies in a run, counted in calls of contracts."""
 
     start: int
     stop: int
     period: int
 
 
-def find_loops(steps: Sequence[Step]) -> tuple[list[Loop], int, int]:
+def find_loops(steps: Sequence[Step], apart: Container[Graph]) -> tuple[list[Loop], int, int]:
     """Gives the loops that are best replayed, the calls in all, and those that are left to
-    follow. Of a loop and the loops in it, only one can be chosen."""
+    follow. Of a loop and the loops in it, only one can be chosen. A subroutine whose graph is
+    `apart` counts as one call."""
     loops, calls, followed = list[Loop](), 0, 0
     for step in steps:
-        if isinstance(step, Run):
+        if isinstance(step, Run) or (isinstance(step, Invoke) and step.routine.graph in apart):
             calls, followed = calls + 1, followed + 1
         elif isinstance(step, Repeat | Invoke | Inlined | Interpreted):
             holder = step.routine if isinstance(step, Invoke) else step
             turns = step.turns if isinstance(step, Repeat) else 1
             inner, period, left = find_loops(
-                holder.body if isinstance(holder, Repeat) else holder.steps
+                holder.body if isinstance(holder, Repeat) else holder.steps, apart
             )
             stop = calls + turns * period
             if FOLLOWED * period < turns * left:
@@ -97,10 +99,10 @@ class Turns:
         if self._is_recording:
             raise ExecutionError("returns in the middle of a turn")
 
-    def follow(self, steps: Sequence[Step]) -> Iterator[None]:
-        """Goes on a little each time that a kernel or an inlined stretch has returned."""
+    def follow(self, steps: Sequence[Step], apart: Container[Graph]) -> Iterator[None]:
+        """Goes on a little each time that a contract, or an inlined stretch of them, is done."""
         contracts, registers = self.contracts, self.processor.registers
-        for start, stop, period in find_loops(steps)[0]:
+        for start, stop, period in find_loops(steps, apart)[0]:
             # A turn is taken to start where no register holds a result.
             while contracts.calls <= start or (
                 contracts.calls < stop
@@ -124,6 +126,7 @@ class Turns:
         """Follows one turn, and replays it up to `most` times if it can."""
         contracts, memory, gaps, tape = self.contracts, self.memory, self.execution.gaps, Tape()
         rest, earlier, calls = self._rest(), copy(gaps), contracts.calls
+        kernel_calls = contracts.kernel_calls
         before = {region: dict(region.cells) for region in (memory.stack, *memory.arguments)}
         inputs = _homes(changing)
         for home, value in inputs:
@@ -146,6 +149,7 @@ class Turns:
             for (home, _), value in zip(inputs, values, strict=True):
                 _put(home, value)
             contracts.calls += replays * (contracts.calls - calls)
+            contracts.kernel_calls += replays * (contracts.kernel_calls - kernel_calls)
             turns += replays
         gaps.become(earlier)
         for _ in range(turns):
