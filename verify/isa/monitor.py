@@ -51,12 +51,13 @@ class Monitor(Processor[Value]):
         self.go_back()
         self.memory.has_jumped_by_symbol = False
 
-    def begin(self, address: int) -> None:
-        """Calls the routine there, with SP at the memory's floor."""
+    def begin(self, address: int, floor: int = 0) -> None:
+        """Calls the routine there, with SP at this offset in the stack."""
         memory = self.memory
         memory.has_returned = memory.has_jumped_by_symbol = False
-        memory.lowest, self._settled = memory.floor, ()
-        self.stack_pointer = memory.pointer(memory.stack, memory.floor - self.abi.empty_stack)
+        memory.set_floor(floor)
+        memory.lowest, self._settled = floor, ()
+        self.stack_pointer = memory.pointer(memory.stack, floor - self.abi.empty_stack)
         self.enter(address, memory.home)
 
     def settle(self) -> None:

@@ -83,7 +83,7 @@ class LinkedExecution:
         processor, memory, floor = self.processor, self.memory, self.memory.floor
         self.gaps, summary = Gaps(), self.summaries.pop(address)
         processor.destroy(SECRET)
-        processor.begin(address)
+        processor.begin(address, floor)
         self._run()
         self.summaries[address] = summary
         if memory.floor != floor:

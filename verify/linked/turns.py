@@ -101,19 +101,19 @@ class Turns:
 
     def follow(self, steps: Sequence[Step], apart: Container[Graph]) -> Iterator[None]:
         """Goes on a little each time that a contract, or an inlined stretch of them, is done."""
-        contracts, registers = self.contracts, self.processor.registers
+        contracts = self.contracts
         for start, stop, period in find_loops(steps, apart)[0]:
-            # A turn is taken to start where no register holds a result.
-            while contracts.calls <= start or (
-                contracts.calls < stop
-                and any(registers[n] is not SECRET for n in self.memory.abi.general)
-            ):
+            while contracts.calls <= start or (contracts.calls < stop and self._has_result()):
                 yield
             changing = set[Place]()
             for _ in range(MOST_RECORDINGS):
                 if (turns := (stop - contracts.calls) // period) < 2:
                     break
                 yield from self._record(changing, period, turns - 1)
+
+    def _has_result(self) -> bool:
+        """Whether a register holds one. A turn is taken to start and end only where none does."""
+        return any(self.processor.registers[n] is not SECRET for n in self.memory.abi.general)
 
     def _rest(self) -> list[object]:
         """All the state but the bytes in memory. What is not copied here is a cache, or notes
@@ -135,7 +135,7 @@ class Turns:
         if inputs:
             contracts.tape, self.processor.domain = tape, Recorder(memory, tape)
         self._is_recording = True
-        while contracts.calls < calls + period:
+        while contracts.calls < calls + period or self._has_result():
             yield
         self._is_recording = False
         contracts.tape, self.processor.domain = None, memory
