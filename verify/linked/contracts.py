@@ -65,7 +65,7 @@ class Outcomes:
         self.field, self.reference = field, reference
         self.of = cache(lambda kernel: cache(partial(self._results, kernel)))
 
-    def _results(self, kernel: Kernel, *operands: Operand) -> list[Operand]:
+    def _results(self, kernel: Kernel, *operands: Operand) -> Sequence[Operand]:
         args, has_secret = self.arguments(kernel, operands)
         forms = self.reference.find(kernel.op, args, [port.kind for port in kernel.outputs])
         return _stored(kernel.outputs, forms, has_secret)
@@ -102,7 +102,7 @@ class Outcomes:
         raise ExecutionError(f"gets something that is no {kind} as {role}")
 
 
-def _stored(ports: Sequence[Port], forms: Sequence[Form], has_secret: bool) -> list[Operand]:
+def _stored(ports: Sequence[Port], forms: Sequence[Form], has_secret: bool) -> Sequence[Operand]:
     return [
         operand_for(form, port.kind, port.size, port.bound, has_secret)
         for port, form in zip(ports, forms, strict=True)
