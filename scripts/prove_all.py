@@ -37,6 +37,7 @@ OPTIONAL_FEATURES = {
     "p256": ("aead,sha256,random",),
 }
 SHOWN_LINES = 12  # of a failure
+YOUNG_OBJECTS = 3_000_000  # between collections: a worker keeps much that is costly to go through
 
 Options = tuple[str, ...]
 
@@ -112,6 +113,7 @@ def verify(job: Job, log: Path) -> bool:
 def serve(pipe: Connection, parents_end: Connection, folder: Path) -> None:
     parents_end.close()
     os.environ.update(KUMMERGEN_CACHE=str(folder.resolve()), KUMMERGEN_JOBS="1")
+    cli.YOUNG_OBJECTS = YOUNG_OBJECTS
     while job := pipe.recv():
         start = sum(os.times()[:4])
         pipe.send((verify(job, job.log(folder)), sum(os.times()[:4]) - start))
