@@ -22,7 +22,6 @@ from kummergen.ir.graph import Call, Graph
 from kummergen.language.interface import Context, Input, Length, Output
 from kummergen.language.model import Invocation
 from kummergen.language.scheme import Scheme
-from kummergen.machine.code import symbol
 from kummergen.machine.routine import Parameter
 from kummergen.verify.adapters import adapter_files
 from kummergen.verify.isa.domain import join
@@ -201,20 +200,20 @@ def _struct_size(linked: Linked, struct: str) -> int:
 
 
 def _with_stubs(linked: Linked) -> Linked:
-    """Puts empty functions in the place of generated assembly, so that not even an address in the
+    """Puts bare symbols in the place of generated assembly, so that not even an address in the
     C depends on it. Edited assembly stays, since it may define what the C calls."""
     build, files = linked.build, linked.files
     assembly = {name: text for name, text in files.items() if name.endswith(".S")}
     if not assembly or not assembly.items() <= build.files.items():
         return linked
-    stubs = []
-    for name in (symbol(build.prefix, summary.name) for summary in _summaries(build)):
-        stubs.append(f"void {name}(void) {{ for (;;) {{}} }}\n")
-        if linked.is_hooked or build.hook.name:
-            alias = f"{name}_assembled_with_hook"
-            stubs.append(f'void {alias}(void) __attribute__((alias("{name}")));\n')
+    suffixes = ("", "_assembled_with_hook") if linked.is_hooked or build.hook.name else ("",)
+    stubs = [".text\n.balign 4\n"]  # not in C, which an optimiser could look into
+    for summary in _summaries(build):
+        for name in (linked.symbol(summary.name) + suffix for suffix in suffixes):
+            stubs.append(f".global {name}\n.type {name} STT_FUNC\n{name}:\n")
+        stubs.append(".long 0\n")
     kept = {name: text for name, text in files.items() if name not in assembly}
-    return replace(linked, files=kept | {"checked-entries.c": "".join(stubs)})
+    return replace(linked, files=kept | {"checked-entries.S": "".join(stubs)})
 
 
 def follow_c_layer(
