@@ -15,6 +15,7 @@ from kummergen.base.errors import CheckError
 from kummergen.ir import ops
 from kummergen.ir.evaluate import Domain
 from kummergen.ir.graph import Graph, Kind, Op, word
+from kummergen.ir.integer_ops import Lookup
 from kummergen.ir.word_ops import Arithmetic, Rotate, Shift, WordCode, WordTable
 from kummergen.language import Finding
 
@@ -92,6 +93,10 @@ class Terms(Domain[Lanes]):
                 return [(self._term(op, *(lane for (lane,) in args)),)]
             case WordTable() | ops.Affine() if all(isinstance(index, int) for (index,) in args):
                 return [(self._term(op, *(lane for (lane,) in args)),)]
+            case Lookup(count) if isinstance(
+                index := args[0][0], int
+            ):  # in a loop split for a hook
+                return [args[1 + index % count]]
         raise CheckError(f"a hash uses {op.name}, which its standard does not")
 
 

@@ -4,6 +4,7 @@ import hashlib
 import struct
 
 import pytest
+from builds import built
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
 from kummergen import SHA512_INITIAL_STATE, CheckError, Formula
@@ -11,7 +12,7 @@ from kummergen.formulas.curve25519.hashing import core_sha512_block
 from kummergen.formulas.hashes import chacha20 as chacha20_formula
 from kummergen.formulas.hashes import keccak as keccak_formula
 from kummergen.formulas.hashes import sha2 as sha2_formula
-from kummergen.ir.graph import NO_PRIME
+from kummergen.ir.graph import NO_PRIME, Loop
 from kummergen.verify.shared.sha256 import INITIAL_STATE
 from kummergen.verify.symbolic.hashes import Terms, absorb, chacha20, keccak, prove_hash, sha2
 
@@ -60,3 +61,10 @@ def test_only_the_right_formula_is_proved(entry, standard, module, name, mistake
     monkeypatch.setattr(module, name, mistake)
     with pytest.raises(CheckError, match="not shown"):
         prove_hash(entry.name, Formula(entry.function).trace(NO_PRIME), standard)
+
+
+def test_a_permutation_that_a_hook_splits_is_proved():
+    build = built("cortex-m4", features=("hash",), hook_name="feed", hook_every=10_000)
+    (entry,) = build.programs[0].entries
+    assert any(isinstance(node.op, Loop) for node in entry.nodes)
+    assert "proved" in prove_hash(entry.name, entry, keccak).method
