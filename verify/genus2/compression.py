@@ -6,21 +6,24 @@ says what each of them must turn out to be.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import product
+from math import prod
 from typing import Any
 
-from kummergen.formulas.genus2.compression import Decompression, compress
+from kummergen.formulas.genus2.compression import Decompression, WrappingDecompression, compress
 from kummergen.ir import ops
-from kummergen.ir.graph import BIT, FE, Kind, Op, wire_length
-from kummergen.language import Finding, Transform
+from kummergen.ir.graph import Graph, Kind, Op, wire_length
+from kummergen.language import Finding, Formula, Transform
 from kummergen.verify.composition import EntryProof, Quantity
-from kummergen.verify.genus2.definitions import remainder
+from kummergen.verify.genus2.definitions import Point, remainder, wrap
 from kummergen.verify.genus2.gaudry_schost import CURVE
 from kummergen.verify.symbolic.algebra import Algebra, IntractableError, Rational, equal
 from kummergen.verify.symbolic.claims import Claim
 from kummergen.verify.symbolic.domain import Encoded, Symbols
+
+METHOD = "proved: a polynomial identity modulo the Mumford relations"
 
 
 class Encodings(Symbols):
@@ -62,55 +65,102 @@ class Encodings(Symbols):
         return super().apply(op, args, kinds)
 
 
+class _Projecting(Encodings):
+    """Puts four unknowns in the place of the point's projection, which has its own identity."""
+
+    def __init__(self, project: Graph, P: Point, image: Point, *known: Any) -> None:
+        super().__init__(*known)
+        self.project, self.P, self.image = project, P, image
+
+    def call(self, graph: Graph, args: Sequence[Any]) -> Sequence[Any]:
+        if graph is not self.project:
+            return super().call(graph, args)
+        (q, r, _, t), bottom = self.P, args[-1]
+        if bottom.is_zero() or not equal((q, r, t * t * bottom), args[:-1]):
+            raise IntractableError("it projects another point")
+        return self.image
+
+
 @cache
-def _any_point(prime: int) -> Sequence[Rational]:
-    """Returns any point of the Jacobian, in an algebra that knows the Mumford relations."""
-    algebra = Algebra(prime, 4)
-    algebra.assume_zero(remainder(CURVE, algebra.variables[::-1]))
-    return algebra.variables[::-1]
+def _any_point(prime: int, more: int = 0) -> Point:
+    """Returns any point of the Jacobian, and then some more unknowns, in an algebra that knows the
+    Mumford relations."""
+    algebra = Algebra(prime, 4 + more)
+    algebra.assume_zero(remainder(CURVE, algebra.variables[3::-1]))
+    return algebra.variables[3::-1] + algebra.variables[4:]
+
+
+def _round_trip(
+    graphs: Sequence[Graph], domain: Callable[..., Encodings], wanted: Point, scale: Any = 1
+) -> bool:
+    """Whether the second graph makes `wanted`, which starts with any point, from that point's
+    encoding by the first. Its second root is taken of a number that is `scale`^2 times larger."""
+    (there, back), (q, r, s, t) = graphs, wanted[:4]
+    w = 4 * ((q * t - r * s) * s - t * t)
+    for w_bit, s_bit, sign in product((0, 1), (0, 1), (1, -1)):
+        low_bits = {q: s_bit, r: w_bit, w: w_bit, s: s_bit}
+        symbols = domain(low_bits, (sign * w, sign * 2 * (q * q - 4 * r) * s * scale))
+        (encoded,) = symbols.run(there, wanted[:4])
+        *result, failed = symbols.run(back, [encoded])
+        if not all(x.is_zero() for x in symbols.tested):
+            return False  # it would have a special case
+        if failed or [x.spare for x in encoded] != [w_bit, s_bit] or not equal(wanted, result):
+            return False
+    return True
 
 
 def prove_compression(decompression: Decompression, passes: Transform) -> Iterator[Finding]:
     def holds(transform: Transform) -> bool:
-        q, r, s, t = P = _any_point(decompression.prime)
-        there, back = (
-            transform(f.trace(decompression.prime)) for f in (compress, decompression.decompress)
-        )
-        w = 4 * ((q * t - r * s) * s - t * t)
-        for w_bit, s_bit, sign in product((0, 1), (0, 1), (1, -1)):
-            low_bits = {q: s_bit, r: w_bit, w: w_bit, s: s_bit}
-            symbols = Encodings(low_bits, roots=(sign * w, sign * 2 * (q * q - 4 * r) * s))
-            (encoded,) = symbols.run(there, P)
-            *result, failed = symbols.run(back, [encoded])
-            if not all(x.is_zero() for x in symbols.tested):
-                return False  # it would have a special case
-            if failed or [half.spare for half in encoded] != [w_bit, s_bit] or not equal(P, result):
-                return False
-        return True
+        prime = decompression.prime
+        graphs = [transform(f.trace(prime)) for f in (compress, decompression.decompress)]
+        return _round_trip(graphs, Encodings, _any_point(prime))
 
-    method = "proved: a polynomial identity modulo the Mumford relations"
-    claim = partial(Claim, "decompress", "decompress inverts compress", method)
+    claim = partial(Claim, "decompress", "decompress inverts compress", METHOD)
     yield claim(lambda: holds(lambda graph: graph)).check()
     claim(lambda: holds(passes)).check(", after the passes")
-    yield from _prove_roots(decompression)
+    yield _prove_root(decompression.root_and_inverse, decompression.prime)
+    yield _prove_flags(decompression.lift, [decompression.root_and_inverse], decompression.prime)
 
 
-def _prove_roots(decompression: Decompression) -> Iterator[Finding]:
-    proof = EntryProof(decompression.root_and_inverse.trace(decompression.prime))
+def prove_wrapping(decompression: WrappingDecompression) -> Iterator[Finding]:
+    """Proves the formulas as written. The compiler shows that the passes keep their meaning."""
+    prime, roots = decompression.prime, decompression.root_and_inverses
+
+    def holds() -> bool:
+        unknowns = _any_point(prime, 4)
+        P, image = unknowns[:4], unknowns[4:]
+        graphs = [f.trace(prime) for f in (compress, decompression.decompress_wrapped)]
+        domain = partial(_Projecting, decompression.jacobian.project_square.trace(prime), P, image)
+        return _round_trip(graphs, domain, [*unknowns, *wrap(image)], prod(image[1:]))
+
+    statement = "it inverts compress, and projects and wraps that point"
+    yield Claim("decompress_wrapped", statement, METHOD, holds).check()
+    yield _prove_root(roots, prime)
+    yield _prove_flags(decompression.lift_wrapped, [decompression.root_and_inverse, roots], prime)
+
+
+def _prove_root(formula: Formula[..., Any], prime: int) -> Finding:
+    """The formula may take more elements, whose inverses are then its first results."""
+    proof = EntryProof(formula.trace(prime))
     with proof.claiming("it fails unless it has found a root and its inverse") as finding:
-        (top, bottom, _), (root, inverse, failed) = proof.inputs, proof.execute()
-        proof.require_congruent(root * bottom, inverse * top, modulus=proof.prime)
+        (top, bottom, _, *more), (*inverses, root, inverse, failed) = proof.inputs, proof.execute()
+        proof.require_congruent(root * bottom, inverse * top, modulus=prime)
+        for x, over_x in zip(more, inverses, strict=True):
+            proof.require_congruent(x * over_x, root * inverse, modulus=prime)
         proof.require_verdict(~failed, [proof.is_zero(root * inverse - 1)])
-    yield finding
+    return finding
 
-    flags: list[Quantity] = []
 
-    def root_and_inverse(*_: Quantity) -> Sequence[Quantity]:
-        flags.append(proof.unknown(BIT))
-        return proof.unknown(FE), proof.unknown(FE), flags[-1]
+def _prove_flags(lift: Formula[..., Any], roots: list[Formula[..., Any]], prime: int) -> Finding:
+    proof, flags = EntryProof(lift.trace(prime)), list[Quantity]()
 
-    proof = EntryProof(decompression.lift.trace(decompression.prime))
-    proof.replace(decompression.root_and_inverse, root_and_inverse)
+    def anything(root: Graph, *_: Quantity) -> Sequence[Quantity]:
+        results = [proof.unknown(output.kind) for output in root.outputs]
+        flags.append(results[-1])
+        return results
+
+    for root in roots:
+        proof.replace(root, partial(anything, root.trace(prime)))
     with proof.claiming("it fails just when one of its roots does") as finding:
         proof.require_verdict(~proof.execute()[-1], [~flag for flag in flags])
-    yield finding
+    return finding

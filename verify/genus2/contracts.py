@@ -12,9 +12,11 @@ from kummergen.formulas.genus2 import projective
 from kummergen.formulas.genus2.compression import compress
 from kummergen.formulas.genus2.jacobian import Jacobian
 from kummergen.formulas.genus2.kummer import Kummer, wrap
+from kummergen.formulas.genus2.lean import lean_add
 from kummergen.ir.graph import FE
 from kummergen.language import Formula
 from kummergen.verify.composition import (
+    CompositionError,
     Conversion,
     Coordinates,
     EntryProof,
@@ -115,3 +117,28 @@ def add_law_contracts(proof: EntryProof, double: Formula[..., Any]) -> None:
     proof.replace(double, lambda P: write(SUM, read(SUM, P).times(2)))
     proof.replace(projective.mixed_add, lambda P, Q: write(SUM, read(SUM, P) + read(SHIFTED, Q)))
     proof.replace(projective.normalize, lambda P: _flagged(proof, SHIFTED, read(SUM, P)))
+
+
+def add_quick_contracts(proof: EntryProof, jacobian: Jacobian) -> None:
+    """Adds those of the formulas on running sums that only μKummer's quick builds have."""
+    points, read, write = proof.points, proof.points.read, proof.points.write
+    z_at = projective.Sum._fields.index("z")
+
+    def lean(running: Sequence[Any], entry: Coordinates) -> tuple[Coordinates, Quantity]:
+        P, zz = running
+        if (zz - P[z_at] * P[z_at]) % proof.prime != 0:
+            raise CompositionError("the square of z is not that of its sum")
+        total = write(SUM, read(SUM, P) + read(SHIFTED, entry))
+        return total, total[z_at] * total[z_at]
+
+    def recover_sum(P: Coordinates, U: Coordinates, V: Coordinates) -> Coordinates:
+        ends = read(TRANSFORMED, U), read(TRANSFORMED, V)
+        return write(SUM, points.recovered(read(MUMFORD, P), *ends))
+
+    def negate_sum_if(bit: Quantity, P: Coordinates) -> Coordinates:
+        return write(SUM, points.choose(bit, -read(SUM, P), read(SUM, P)))
+
+    proof.replace(lean_add, lean)
+    proof.replace(jacobian.recover_sum, recover_sum)
+    proof.replace(projective.negate_sum_if, negate_sum_if)
+    proof.replace(jacobian.shifted.add_sums, lambda P, Q: write(SUM, read(SUM, P) + read(SUM, Q)))

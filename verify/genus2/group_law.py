@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from kummergen.formulas.genus2.projective import Mumford, Sum, mixed_add, normalize
+from kummergen.formulas.genus2.projective import Mumford, Sum, negate_sum_if, normalize
 from kummergen.formulas.genus2.shifted import ShiftedCurve
-from kummergen.language import Bit, Fe, Formula, identity
+from kummergen.language import Bit, Fe, Formula, identity, select
 from kummergen.language.identities import Identity
 from kummergen.verify.genus2.definitions import (
     Sides,
@@ -24,6 +24,8 @@ from kummergen.verify.genus2.definitions import (
     shifted_curve,
     tangent,
 )
+
+Scales = tuple[Fe, Fe, Fe]  # z, w and t of `any_sum`
 
 
 def any_sum(P: Mumford, z: Fe, w: Fe, t: Fe) -> Sum:
@@ -40,7 +42,7 @@ def failed_sums(P: Sum) -> tuple[Sum, Sum]:
     return P._replace(y=Fe.of(0)), P._replace(z=Fe.of(0))
 
 
-def _is_sound(total: Sum, sides: Sides) -> Sides:
+def is_sound(total: Sum, sides: Sides) -> Sides:
     return (total.y * total.y, sides[0]), (total.ww * total.z**3, sides[1])
 
 
@@ -66,29 +68,41 @@ def _normalize(P: Sum) -> Sides:
     return (normalize(P), flags), ((point_of(P), Bit.of(0)), [Bit.of(1)] * 2)
 
 
-@identity(of=mixed_add)
-def _a_failed_sum_stays_failed(P: Sum, Q: Mumford) -> Sides:
-    """A failed sum stays failed."""
-    return _stays_failed(lambda P: mixed_add(P, Q), P)
+@identity(of=negate_sum_if)
+def _negates(bit: Bit, P: Sum) -> Sides:
+    """It negates the point if the bit is set, and a failed sum stays failed."""
+    (q, r, s, t), result = point_of(P), negate_sum_if(bit, P)
+    wanted = q, r, *select(bit, (-s, -t), (s, t))
+    return (point_of(result), result.y**2, result.z, result.ww), (wanted, P.y**2, P.z, P.ww)
 
 
 @cache
 def law_identities(curve: ShiftedCurve, f: tuple[int, ...]) -> Sequence[Identity]:
     k, g = shifted_curve(curve.prime, f)
 
-    @identity(of=mixed_add)
+    add = curve.law.add
+    assert isinstance(add, Formula)
+
+    @identity(of=add)
     def adds(P: Mumford, q: Fe, r: Fe, a: Fe, n: Fe, z: Fe, w: Fe, t: Fe) -> Sides:
         """The result is P + Q, on the Jacobian."""
         Q: Any = second_point(P, q, r, a, n)
-        total = mixed_add(any_sum(P, z, w, t), Q)
-        return _is_sound(total, is_sum(point_of(total), P, Q, a, n, g, checked=2))
+        running = add(curve.running(any_sum(P, z, w, t)), Q)
+        total = curve.sum_in(running)
+        left, right = is_sound(total, is_sum(point_of(total), P, Q, a, n, g, checked=2))
+        return (left, running), (right, curve.running(total))
+
+    @identity(of=add)
+    def adds_to_failure(P: Sum, Q: Mumford) -> Sides:
+        """A failed sum stays failed."""
+        return _stays_failed(lambda P: curve.sum_in(add(curve.running(P), Q)), P)
 
     @identity(of=curve.double)
     def doubles(P: Mumford, z: Fe, w: Fe, t: Fe) -> Sides:
         """The result is 2P, on the Jacobian."""
         total = curve.double(any_sum(P, z, w, t))
         a, n = tangent(P, g[3], g[2])
-        return _is_sound(total, is_sum(point_of(total), P, P, a, n, g, checked=4))
+        return is_sound(total, is_sum(point_of(total), P, P, a, n, g, checked=4))
 
     @identity(of=curve.double)
     def keeps_failure(P: Sum) -> Sides:
@@ -105,4 +119,25 @@ def law_identities(curve: ShiftedCurve, f: tuple[int, ...]) -> Sequence[Identity
         """It moves X back."""
         return curve.unshifted(P), shift(P, -k)
 
-    return adds, doubles, _normalize, _a_failed_sum_stays_failed, keeps_failure, shifts, unshifts
+    return adds, doubles, _normalize, adds_to_failure, keeps_failure, shifts, unshifts
+
+
+@cache
+def full_addition_identities(curve: ShiftedCurve, f: tuple[int, ...]) -> Sequence[Identity]:
+    _, g = shifted_curve(curve.prime, f)
+
+    @identity(of=curve.add_sums)
+    def adds(P: Mumford, cubic: Mumford, first: Scales, second: Scales) -> Sides:
+        """The result is P + Q, on the Jacobian."""
+        Q: Any = second_point(P, *cubic)
+        total = curve.add_sums(any_sum(P, *first), any_sum(Q, *second))
+        return is_sound(total, is_sum(point_of(total), P, Q, *cubic[2:], g, checked=2))
+
+    @identity(of=curve.add_sums)
+    def keeps_failure(P: Sum, Q: Sum) -> Sides:
+        """It fails if either sum has."""
+        first, zeros = _stays_failed(lambda P: curve.add_sums(P, Q), P)
+        second, _ = _stays_failed(lambda Q: curve.add_sums(P, Q), Q)
+        return (first, second), (zeros, zeros)
+
+    return adds, keeps_failure, _negates

@@ -35,7 +35,13 @@ from kummergen.verify.genus2.definitions import (
     shifted_curve,
     times,
 )
-from kummergen.verify.genus2.group_law import any_sum, law_identities
+from kummergen.verify.genus2.group_law import (
+    any_sum,
+    full_addition_identities,
+    is_sound,
+    law_identities,
+    point_of,
+)
 from kummergen.verify.symbolic.claims import EXACT, Claim
 
 F, INVARIANTS = model.CURVE[:5], (model.LAMBDA, model.MU, model.NU)
@@ -80,6 +86,12 @@ def _three_points(us: Sequence[Any], n: Fe) -> list[Any]:
     c2 = e5 / 2
     c1 = (e4 - c2 * c2) / 2
     return [point_under([c / n for c in (e3 / 2 - c1 * c2, c1, c2, 1)], *u) for u in us]
+
+
+def _to_recover(us: Sequence[Any], n: Fe, scales: Pair) -> list[Any]:
+    """Returns any P and Q, and then ±Q and ±(P + Q), transformed."""
+    P, Q, total = _three_points(us, n)
+    return [P, Q, *(hadamard(*over_jacobian(X, scale)) for X, scale in zip((Q, total), scales))]
 
 
 def _off_jacobian(t: Fe, s: Fe, r: Fe, q: Fe) -> Any:
@@ -128,8 +140,7 @@ def jacobian_identities(jacobian: Jacobian) -> Sequence[Identity]:
     @identity(of=jacobian.recover)
     def recover(u1: Pair, u2: Pair, u3: Pair, n: Fe, scales: Pair) -> Sides:
         """It returns Q from P, ±Q and ±(P + Q)."""
-        P, Q, total = _three_points((u1, u2, u3), n)
-        U, V = (hadamard(*over_jacobian(X, scale)) for X, scale in zip((Q, total), scales))
+        P, Q, U, V = _to_recover((u1, u2, u3), n, scales)
         return jacobian.recover(P, U, V), (Q, Bit.of(0))
 
     return project, general, general_three, lands, add, recover
@@ -152,6 +163,26 @@ def sum_identities(jacobian: Jacobian) -> Sequence[Identity]:
         return points, [times(X[0] / model.THETA[0], model.THETA) for X in points]
 
     return *law_identities(jacobian.shifted, F), project_sum, failed_sum
+
+
+@cache
+def quick_identities(jacobian: Jacobian) -> Sequence[Identity]:
+    """Returns those of the formulas with which verification inverts only once."""
+
+    @identity(of=jacobian.project_square)
+    def project_square(P: Mumford, bottom: Fe) -> Sides:
+        """It equals project, up to a factor."""
+        (q, r, _, t), factor = P, bottom * jacobian.surface.theta[0] / model.THETA[0]
+        return jacobian.project_square(q, r, t * t * bottom, bottom), times(factor, _project(P))
+
+    @identity(of=jacobian.recover_sum)
+    def recover_sum(u1: Pair, u2: Pair, u3: Pair, n: Fe, scales: Pair) -> Sides:
+        """It returns Q, shifted, from P, ±Q and ±(P + Q)."""
+        P, Q, U, V = _to_recover((u1, u2, u3), n, scales)
+        result = jacobian.recover_sum(P, U, V)
+        return is_sound(result, (point_of(result), shift(Q, SHIFT)))
+
+    return project_square, recover_sum, *full_addition_identities(jacobian.shifted, F)
 
 
 def _follows_cantor() -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from kummergen.formulas.genus2.kummer import ELEMENT, LadderState, Wrapped
+from kummergen.formulas.genus2.kummer import ELEMENT, LadderState, Wrapped, unwrap
 from kummergen.formulas.mukummer.scheme import Protocols
 from kummergen.ir.evaluate import evaluate
 from kummergen.language import Bit, formula
@@ -21,7 +21,7 @@ class KummerAdversary:
             """Starts as the profile's ladder does, since the two ways differ by a factor."""
             if kummer.compact:
                 return kummer.ladder_step(kummer.initial_state(base), base, bit)[0]
-            return kummer.after_first_step(bit, base)
+            return kummer.after_first_step(bit, unwrap(base))
 
         self.first_step, self.step, self.xadd = (
             each.trace(self.curve.prime) for each in (first_step, kummer.ladder_step, kummer.xadd)

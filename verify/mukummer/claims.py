@@ -11,10 +11,15 @@ from kummergen.formulas.mukummer.scheme import Protocols
 from kummergen.formulas.mukummer.split import MULTIPLES, SplitBase, SplitExchange
 from kummergen.language import PINNED_VERIFY, Finding, Scheme, Transform
 from kummergen.verify.genus2.combs import table_claim
-from kummergen.verify.genus2.compression import prove_compression
+from kummergen.verify.genus2.compression import prove_compression, prove_wrapping
 from kummergen.verify.genus2.definitions import unwrap
 from kummergen.verify.genus2.gaudry_schost import Divisor
-from kummergen.verify.genus2.jacobian import check_curve, jacobian_identities, sum_identities
+from kummergen.verify.genus2.jacobian import (
+    check_curve,
+    jacobian_identities,
+    quick_identities,
+    sum_identities,
+)
 from kummergen.verify.genus2.surface import surface_identities
 from kummergen.verify.mukummer.blinded import blinding_identities, prove_checks
 from kummergen.verify.mukummer.cases import model_surface
@@ -76,6 +81,9 @@ def check_formulas(formulas: Protocols, scheme: Scheme, transform: Transform) ->
         identities += sum_identities(signatures.jacobian)
     if signatures and signs:
         others.append(prove_compression(signatures.decompression, transform))
+    if signatures and signatures.is_quick and "verify" in chosen:
+        identities += quick_identities(signatures.jacobian)
+        others.append(prove_wrapping(signatures.decompression))
     if formulas.blinding and "blinded" in chosen:
         identities += blinding_identities(formulas.blinding)
         others.append(prove_checks(formulas.blinding))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -20,7 +20,7 @@ from kummergen.verify.composition import (
     Multiple,
     Quantity,
 )
-from kummergen.verify.genus2.contracts import COMPRESSED, MUMFORD
+from kummergen.verify.genus2.contracts import COMPRESSED, MUMFORD, PLAIN
 from kummergen.verify.mukummer.blinded import BLINDED_PROOFS
 from kummergen.verify.mukummer.proof import HALF, KummerProof
 
@@ -104,8 +104,13 @@ def _key_point(proof: KummerProof, number: int) -> Multiple:
             )
         return proof.points.write(MUMFORD, Q), no_root
 
+    def lift_wrapped(*args: Quantity) -> tuple[Sequence[Coordinates], Quantity]:
+        (P, failed), image = lift(*args), proof.points.write(PLAIN, Q)
+        return (P, image, proof.surface.wrap(image)), failed
+
     assert proof.formulas.signatures
     proof.replace(proof.formulas.signatures.decompression.lift, lift)
+    proof.replace(proof.formulas.signatures.decompression.lift_wrapped, lift_wrapped)
     return Q
 
 

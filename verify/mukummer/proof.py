@@ -6,6 +6,7 @@ from typing import Any
 
 from kummergen.formulas.genus2.comb import JacobianComb
 from kummergen.formulas.genus2.kummer import ELEMENT
+from kummergen.formulas.genus2.lean import lean_add
 from kummergen.formulas.genus2.projective import mixed_add
 from kummergen.formulas.mukummer.exchange import TabledExchange
 from kummergen.formulas.mukummer.scheme import Protocols
@@ -23,6 +24,7 @@ from kummergen.verify.genus2.contracts import (
     SurfaceContracts,
     add_jacobian_contracts,
     add_law_contracts,
+    add_quick_contracts,
     conversions,
 )
 from kummergen.verify.genus2.definitions import H, unwrap
@@ -49,13 +51,15 @@ class KummerProof(EntryProof):
         if formulas.signatures:
             self.points.know(MUMFORD, self.curve.jacobian_generator, self.G)
             add_jacobian_contracts(self, formulas.signatures.jacobian)
-        has_comb = knows_comb and mixed_add.trace(self.prime) in reachable([entry])
+        additions = {add.trace(self.prime) for add in (mixed_add, lean_add)}
+        has_comb = knows_comb and not additions.isdisjoint(reachable([entry]))
         if has_comb and isinstance(exchange, TabledExchange):
             self.know_comb(exchange.fixed_base, self.G)
 
     def know_comb(self, comb: JacobianComb, *bases: Multiple) -> None:
         assert self.formulas.signatures
         add_law_contracts(self, comb.curve.double)
+        add_quick_contracts(self, self.formulas.signatures.jacobian)
         self.replace(self.formulas.signatures.jacobian.project_sum, self.project_sum)
         points = self.points
         self.replace(comb.curve.shifted, lambda P: points.write(SHIFTED, points.read(MUMFORD, P)))

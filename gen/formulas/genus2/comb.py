@@ -19,7 +19,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from kummergen.formulas.genus2.kummer import constant_point
-from kummergen.formulas.genus2.projective import Sum, as_sum, mixed_add, negate_if
+from kummergen.formulas.genus2.projective import Sum
 from kummergen.formulas.genus2.shifted import IDENTITY, Affine, ExceptionalCaseError, ShiftedCurve
 from kummergen.language import (
     Bytes,
@@ -106,30 +106,34 @@ class JacobianComb:
 
     def multiple(self, *strings: Bytes) -> Sum:
         """Returns the sum of each base times its even scalar. Each term reads one string."""
+        return self.curve.sum_in(self._running_sum(strings))
+
+    def _running_sum(self, strings: Sequence[Bytes]) -> Any:
+        law = self.curve.law
         if self.anchor is None:
             (even,), ((comb, _),) = strings, self.terms
             length = max(len(even), -(-(self.offset + self.order).bit_length() // 8))
             # Subtracting the offset's negative needs no kernel for sums.
             odd, _ = difference(even, Bytes.of(256**length - self.offset, length))
-            return comb_multiple(self.curve.law, (comb.recode(odd), self.tables))
+            return comb_multiple(law, (comb.recode(odd), self.tables))
         digits = [term.comb.recode(k) for term, k in zip(self.terms, strings, strict=True)]
-        P = as_sum(constant_point(self.anchor))
+        P = law.start(constant_point(self.anchor))
         P = P if self.compact else self._add_row(P, digits, self.doublings)
         rows = range(self.doublings - 1, -1, -1)
-        P = loop(rows, P, lambda P, row: self._add_row(self.curve.double(P), digits, row))
-        return mixed_add(P, constant_point(self.correction))
+        P = loop(rows, P, lambda P, row: self._add_row(law.double(P), digits, row))
+        return law.add(P, constant_point(self.correction))
 
-    def _add_row(self, P: Sum, digits: Sequence[CombDigits], row: Index | int) -> Sum:
+    def _add_row(self, P: Any, digits: Sequence[CombDigits], row: Index | int) -> Any:
         firsts = accumulate((each.comb.tables for each in digits), initial=0)
         for each, first in zip(digits, firsts):
             if isinstance(row, Index) or row < each.comb.rows:  # a comb may lack the top row
                 P = self._add_term(P, each, first, row)
         return P
 
-    def _add_term(self, P: Sum, digits: CombDigits, first: int, row: Index | int) -> Sum:
-        def add(P: Sum, table: Index | int) -> Sum:
+    def _add_term(self, P: Any, digits: CombDigits, first: int, row: Index | int) -> Any:
+        def add(P: Any, table: Index | int) -> Any:
             digit, entries = digits[table, row], self.tables[table + first if first else table]
-            return mixed_add(P, negate_if(digit.is_negative, entries[digit]))
+            return self.curve.law.add_entry(P, digit, entries)
 
         count = digits.comb.tables
         return add(P, 0) if count == 1 else loop(range(count - 1, -1, -1), P, add)

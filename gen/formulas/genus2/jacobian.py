@@ -47,28 +47,33 @@ def _dot(row: tuple[int, ...], P: Point) -> Fe:
 
 
 class Jacobian:
-    def __init__(self, surface: Surface, curve: Rosenhain) -> None:
+    def __init__(self, surface: Surface, curve: Rosenhain, is_lean: bool = False) -> None:
         self.surface, self.curve = surface, curve
-        self.shifted = ShiftedCurve(surface.prime, curve.f)
+        self.shifted = ShiftedCurve(surface.prime, curve.f, is_lean)
 
-    def project_scaled(self, q: Fe, r: Fe, t: Fe, z: FeLike, ww: FeLike) -> Point:
+    def project_scaled(self, q: Fe, r: Fe, tt: Fe, z: FeLike, ww: FeLike) -> Point:
         """Projects a point from its numerators: q is over z, r over z^2, and t^2 over ww z^5."""
         lam, mu, nu = self.curve.lam, self.curve.mu, self.curve.nu
         rows = ((mu, lam + nu), (lam * nu, 1 + mu), (nu, lam + mu), (lam * mu, 1 + nu))
-        rww, zz, tt = r * ww, z * z, t * t
+        rww, zz = r * ww, z * z
         x0, x1, x2, x3 = (rww * (m * zz - r) * (s * z + q) - tt for m, s in rows)
         return M((x0, x1, x2, x3), self.surface.theta)
 
     @formula
     def project(self, P: Mumford) -> Point:
         q, r, _, t = P
-        return self.project_scaled(q, r, t, 1, 1)
+        return self.project_scaled(q, r, t * t, 1, 1)
+
+    @formula
+    def project_square(self, q: Fe, r: Fe, top: Fe, bottom: Fe) -> Point:
+        """Projects the points whose t^2 is top / bottom."""
+        return self.project_scaled(q, r, top, 1, bottom)
 
     @formula
     def project_sum(self, P: Sum) -> Point:
         """Projects a sum of the shifted curve. A failed one gives the identity or all zeros."""
         q, r, _, t = shift(numerators(P), -self.curve.shift, P.z)
-        return self.project_scaled(q, r, t, P.z, P.ww)
+        return self.project_scaled(q, r, t * t, P.z, P.ww)
 
     @formula(inline=True)
     def general_three(self, P: Point) -> tuple[Fe, Fe, Fe]:
@@ -98,23 +103,44 @@ class Jacobian:
         F = own_fourth * x - fourth + (q * dr - m)
         return x, dq, dr, F * x, (dr * s - dq * t) * x, dr * k - m * dq
 
-    @formula
-    def recover(self, P: Mumford, U: Point, V: Point) -> tuple[Mumford, Bit]:
-        """Returns Q, from P, ±Q = H(U) and ±(P + Q) = H(V).
+    def _cubic(self, P: Mumford, U: Point, V: Point) -> tuple[Fe, Fe, Fe, Fe, Fe, Fe, Fe]:
+        """Returns x, dq and dr of ±Q; x and dq of ±(P + Q); and n as a top and a bottom.
 
         One cubic runs through P, Q and -(P + Q), so its n is the common root of two quadratics.
         """
-        q, r, s, t = P
         x1, dq, dr, F1, c1, B1 = self.chord(P, U)
         x2, dq_sum, _, F2, c2, B2 = self.chord(P, V)
         top, bottom = F1 * B2 - F2 * B1, F2 * c1 - F1 * c2
-        bottom = bottom + bottom
+        return x1, dq, dr, x2, dq_sum, top, bottom + bottom
+
+    @formula
+    def recover(self, P: Mumford, U: Point, V: Point) -> tuple[Mumford, Bit]:
+        """Returns Q, from P, ±Q = H(U) and ±(P + Q) = H(V)."""
+        q, r, s, t = P
+        x1, dq, dr, x2, dq_sum, top, bottom = self._cubic(P, U, V)
         over_x1, over_x2, over_both = wrap((Fe.of(1), x1, x2, top * bottom))
         n, over_n = top * top * over_both, bottom * bottom * over_both
         dq, dr = dq * over_x1, dr * over_x1
         a = (q + dq - dq_sum * over_x2 + n * n) * divide(1, 2, self.surface.prime)
         ds, dt = _times_linear(dq, dr, a, q, r)
         return (q - dq, r - dr, s - ds * over_n, t - dt * over_n), over_both.is_zero()
+
+    @formula
+    def recover_sum(self, P: Mumford, U: Point, V: Point) -> Sum:
+        """Returns what `recover` does, as a sum of the shifted curve, and with no inversion."""
+        q, r, s, t = P
+        z, dq, dr, x2, dq_sum, top, bottom = self._cubic(P, U, V)
+        qz, both, square = q * z, z * x2, bottom * bottom
+        # The cubic's a is over twice `under`, and so are these.
+        a = ((qz + dq) * x2 - dq_sum * z) * square + top * top * both
+        under = both * square
+        dq_over = dq * (under + under)
+        ds, dt = dr * (under + under) - q * dq_over + dq * a, dr * a - r * dq_over
+        w = x2 * top * (bottom + bottom)
+        wz = w * z
+        y = wz * z
+        Q = qz - dq, (r * z - dr) * z, s * y - ds, (t * y - dt) * z
+        return Sum(*shift(Q, self.curve.shift, z), z, y, wz * w, Fe.of(0))
 
     @formula
     def add(self, P: Mumford, Q: Mumford) -> tuple[Mumford, Bit]:

@@ -6,12 +6,13 @@ transformed points: U = H(P) and V = H(Q). H is its own inverse, up to a factor.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from kummergen.formulas.genus2.constants import Surface, is_small
 from kummergen.language import (
     Bit,
     Bytes,
+    Bytes16,
     Fe,
     FeLike,
     formula,
@@ -28,6 +29,7 @@ Wrapped = tuple[Fe, Fe, Fe]
 LadderState = tuple[Point, Point, Bit]  # the last double, the last sum, and the bit they were for
 
 ELEMENT = 16  # bytes on the wire, whatever the prime
+RUN = 124  # steps: half of those of a key exchange, and all but three of a verification
 
 
 @shorthand
@@ -50,9 +52,13 @@ def constant_point(coordinates: Sequence[int]) -> Point:
 @formula
 def wrap(P: Point) -> Wrapped:
     """Returns (x/y, x/z, x/t), or all zeros if any coordinate is zero."""
+    return wrap_by(P, Fe.inverse)
+
+
+def wrap_by(P: Point, invert: Callable[[Fe], Fe]) -> Wrapped:
     x, y, z, t = P
     zt = z * t
-    x_yzt = x / (y * zt)
+    x_yzt = x * invert(y * zt)
     x_zt = x_yzt * y
     return x_yzt * zt, x_zt * t, x_zt * z
 
@@ -71,11 +77,19 @@ class Kummer:
 
     With `without_sums`, the Hadamard transform does the few sums and differences of a key exchange,
     whose link then needs no kernels for them.
+
+    With `shares_runs`, all ladders share one loop of RUN steps.
     """
 
     def __init__(
-        self, surface: Surface, compact: bool, scale: int = 1, without_sums: bool = False
+        self,
+        surface: Surface,
+        compact: bool,
+        scale: int = 1,
+        without_sums: bool = False,
+        shares_runs: bool = False,
     ) -> None:
+        self.shares_runs = shares_runs
         self.surface, self.compact, self.without_sums = surface, compact, without_sums
         scale = scale if is_small(surface.inverse_dual) else 1  # else the first of them is 1
         self.step_factors = tuple(scale * x for x in surface.inverse_dual)
@@ -147,6 +161,10 @@ class Kummer:
         self, state: LadderState, k: Bytes, base: Wrapped, high: int, low: int
     ) -> LadderState:
         """Runs the ladder's steps for k's bits from `high` down to `low`."""
+        if self.shares_runs and high + 1 - low >= RUN:
+            if high >= low + RUN:
+                state = self.ladder_steps(state, k, base, high, low + RUN)
+            return self.ladder_run(state, base, (k[low // 8 :][:17] >> low % 8)[:16])[0]
         if not self.compact:
             return ladder(k, state, lambda old, bit: self._step(old, base, bit), high=high, low=low)
 
@@ -154,6 +172,13 @@ class Kummer:
             return self.ladder_step(*old, bit)
 
         return ladder(k, (state, base), step, high=high, low=low)[0]
+
+    @formula
+    def ladder_run(
+        self, state: LadderState, base: Wrapped, k: Bytes16
+    ) -> tuple[LadderState, Wrapped]:
+        """Ladders that share this loop share its inlined kernels, with no call for each step."""
+        return ladder(k, state, lambda old, bit: self._step(old, base, bit), high=RUN - 1), base
 
     def initial_state(self, base: Wrapped) -> LadderState:
         """Returns the ladder before its first step."""
@@ -164,8 +189,8 @@ class Kummer:
         double, total, last = self.ladder_steps(self.initial_state(base), k, base, bits - 1, 0)
         return swap(last, double, total)
 
-    def after_first_step(self, bit: Bit, base: Wrapped) -> LadderState:
+    def after_first_step(self, bit: Bit, base: Point) -> LadderState:
         """Returns the ladder after its first step, whose sum is the base again. The double of
         the identity is the identity, and choosing first lets the step's own kernels serve."""
-        identity, V, _ = self.initial_state(base)
+        identity, V = constant_point(self.surface.dual), H(*base)
         return self.xdbl(select(bit, V, identity)), V, bit

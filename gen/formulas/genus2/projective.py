@@ -46,6 +46,12 @@ def negate_if(bit: Bit, P: Mumford) -> Mumford:
     return q, r, *select(bit, (-s, -t), (s, t))
 
 
+@formula
+def negate_sum_if(bit: Bit, P: Sum) -> Sum:
+    y, t = select(bit, (-P.y, -P.t), (P.y, P.t))
+    return P._replace(y=y, t=t)
+
+
 def numerators(P: Sum) -> Mumford:
     """Returns the coordinates over z, z^2, y and yz."""
     return P.Q, P.R, P.S, P.T - P.t * (P.y * P.z)

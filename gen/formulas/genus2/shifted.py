@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from hashlib import shake_128
 from itertools import count
+from typing import Any
 
 from kummergen.formulas.genus2.constants import depress, divide
+from kummergen.formulas.genus2.lean import lean_add
 from kummergen.formulas.genus2.projective import (
     Doubling,
     Mumford,
@@ -15,9 +17,10 @@ from kummergen.formulas.genus2.projective import (
     mixed_add,
     negate_if,
     normalize,
+    numerators,
     shift,
 )
-from kummergen.language import Bit, Formula, GroupLaw, InputError, formula, sqrt
+from kummergen.language import Bit, Fe, Formula, GroupLaw, InputError, formula, sqrt
 
 Affine = tuple[int, ...]  # a Mumford point that is known when generating
 IDENTITY: Affine = ()  # which has no Mumford form of four coordinates
@@ -30,11 +33,33 @@ class ExceptionalCaseError(InputError):
 class ShiftedCurve:
     """The group law of Y^2 = f(X) after the shift: `law` in formulas, and `affine` on integers."""
 
-    def __init__(self, prime: int, f: Sequence[int]) -> None:
+    def __init__(self, prime: int, f: Sequence[int], is_lean: bool = False) -> None:
         self.prime, self.f, (self.shift, g3, g2) = prime, f, depress(f, prime)
         self.double = Doubling(g3, g2).double
-        self.law = GroupLaw(as_sum, mixed_add, self.double, negate_if)
-        self.affine = AffineLaw(prime, self.double)
+        self.affine, self.is_lean = AffineLaw(prime, self.double), is_lean
+        self.law: GroupLaw[Any, Mumford] = GroupLaw(
+            start=lambda P: self.running(as_sum(P)),
+            add=lean_add if is_lean else mixed_add,
+            double=lambda P: self.running(self.double(self.sum_in(P))),
+            negate_if=negate_if,
+        )
+
+    def running(self, P: Sum) -> Any:
+        """Returns a Sum in the form that `law` takes."""
+        return (P, P.z * P.z) if self.is_lean else P
+
+    def sum_in(self, running: Any) -> Sum:
+        total: Sum = running[0] if self.is_lean else running
+        return total
+
+    @formula
+    def add_sums(self, P: Sum, other: Sum) -> Sum:
+        """Scaling X by the other's z, and Y by its yz, makes it affine. That changes the curve, but
+        an addition sees only the curve's leading coefficient, which it takes as a factor of ww."""
+        z, y, yz = other.z, other.y, other.y * other.z
+        P = Sum(P.Q * z, P.R * (z * z), P.S * y, P.T * yz, P.z, P.y, P.ww * other.ww, P.t * yz)
+        total = self.sum_in(self.law.add(self.running(P), numerators(other)))
+        return Sum(*numerators(total), total.z * z, total.y * y, total.ww, Fe.of(0))
 
     @formula(inline=True)
     def shifted(self, P: Mumford) -> Mumford:

@@ -57,10 +57,11 @@ class Offset:
         law, digits, entries = self.law, COMB.recode(r), self.comb.tables[table]
 
         def step(P: Sum, row: Index) -> Sum:
-            return law.add_entry(law.double(P), digits[0, row], entries)
+            total: Sum = law.add_entry(law.double(P), digits[0, row], entries)
+            return total
 
         top = COMB.rows - 1
-        first = law.start(law.signed_entry(digits[0, top], entries))
+        first: Sum = law.start(law.signed_entry(digits[0, top], entries))
         return loop(range(top - 1, -1, -1), first, step)
 
     def start(self, r: Bytes) -> Sum:

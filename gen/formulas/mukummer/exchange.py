@@ -35,7 +35,7 @@ class Exchange:
             return kummer.ladder_steps(kummer.initial_state(base), k, base, top, 0)[0]
         # The first step, and those for k's low zeros, need only a doubling.
         zeros = (m & -m).bit_length() - 1
-        state = kummer.after_first_step(k.bit(top), base)
+        state = kummer.after_first_step(k.bit(top), unwrap(base))
         double, total, last = kummer.ladder_steps(state, k, base, top - 1, zeros)
         return repeat(zeros - 1, kummer.xdbl(select(last, total, double)), kummer.xdbl)
 

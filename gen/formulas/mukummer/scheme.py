@@ -10,7 +10,7 @@ from kummergen.formulas.genus2.comb import JacobianComb
 from kummergen.formulas.genus2.compact import CompactKummer
 from kummergen.formulas.genus2.jacobian import Jacobian
 from kummergen.formulas.genus2.kummer import Kummer
-from kummergen.formulas.mukummer import DEFAULT_CURVE, LADDER_SCALE
+from kummergen.formulas.mukummer import DEFAULT_CURVE, LADDER_SCALE, LEAN_ADDITION, SHARED_LADDER
 from kummergen.formulas.mukummer.blinding import Blinding
 from kummergen.formulas.mukummer.compact import CompactExchange, CompactSignatures
 from kummergen.formulas.mukummer.curve import Curve, load_curve
@@ -62,13 +62,17 @@ def _protocols(
     spares_flash: bool,
     scale: int = 1,
     shortest: bool = False,
+    shares_runs: bool = False,
+    is_lean: bool = False,
 ) -> Protocols:
     kind, without_sums = (CompactKummer, False) if shortest else (Kummer, spares_flash)
-    kummer = kind(curve.surface, compact, scale, without_sums)
+    # Compact ladders share their step anyway, and a curve that cannot sign has only one ladder.
+    shares_runs &= not compact and curve.rosenhain is not None
+    kummer = kind(curve.surface, compact, scale, without_sums, shares_runs)
     exchange = (CompactExchange if shortest else Exchange)(curve, kummer)
     if curve.rosenhain is None:
         return Protocols(curve, exchange, None)
-    jacobian = Jacobian(curve.surface, curve.rosenhain)
+    jacobian = Jacobian(curve.surface, curve.rosenhain, is_lean)
     fixed_base = None
     if table is not None:
         fixed_base = JacobianComb.planned(
@@ -109,9 +113,9 @@ def protocols(options: Options) -> Protocols:
     curve = load_curve(options.curve or DEFAULT_CURVE)
     table, pins = options.profile.table, (options.pin_key, options.pin_peer)
     profile, scale = options.profile, options.profile.setting(LADDER_SCALE)
-    plain = _protocols(
-        curve, not profile.inline, table, profile.spares_flash, scale, profile.compact_formulas
-    )
+    shares_runs, is_lean = (profile.setting(key) == 1 for key in (SHARED_LADDER, LEAN_ADDITION))
+    flags = profile.compact_formulas, shares_runs, is_lean
+    plain = _protocols(curve, not profile.inline, table, profile.spares_flash, scale, *flags)
     plain = _chained(plain) if profile.chain else plain
     return _pinned(plain, table, *pins) if any(pins) else plain
 

@@ -3,17 +3,10 @@
 from __future__ import annotations
 
 from kummergen.formulas.genus2.comb import JacobianComb
-from kummergen.formulas.genus2.compression import Decompression, compress
+from kummergen.formulas.genus2.compression import WrappingDecompression, compress
 from kummergen.formulas.genus2.jacobian import Jacobian
 from kummergen.formulas.genus2.kummer import Kummer, LadderState, Wrapped, constant_point, wrap
-from kummergen.formulas.genus2.projective import (
-    Mumford,
-    Sum,
-    mixed_add,
-    negate_if,
-    normalize,
-    shift,
-)
+from kummergen.formulas.genus2.projective import Mumford, negate_if, negate_sum_if, normalize, shift
 from kummergen.formulas.mukummer.curve import Curve
 from kummergen.language import (
     Bit,
@@ -25,6 +18,7 @@ from kummergen.language import (
     Public,
     Scalars,
     formula,
+    hadamard,
     swap,
 )
 
@@ -39,9 +33,9 @@ class Signatures:
         spares_flash: bool = False,
     ) -> None:
         self.curve, self.kummer, self.jacobian = curve, kummer, jacobian
-        self.fixed_base, self.spares_flash = fixed_base, spares_flash
-        self.decompression = Decompression(curve.prime, jacobian.curve)
-        self.scalars = Scalars(curve.order, quick=fixed_base is not None and not spares_flash)
+        self.fixed_base, self.is_quick = fixed_base, fixed_base is not None and not spares_flash
+        self.decompression = WrappingDecompression(jacobian)
+        self.scalars = Scalars(curve.order, quick=self.is_quick)
 
     def ladder_start(self, base: Wrapped) -> tuple[LadderState, Wrapped]:
         return self.kummer.initial_state(base), base
@@ -69,19 +63,37 @@ class Signatures:
     @formula
     def scanned_multiple(self, k: Bytes32) -> tuple[Mumford, Bit]:
         assert self.fixed_base is not None
-        return self._signed(k, self.fixed_base.secret_comb(self.scalars.negate_if(k.bit(0), k)))
-
-    def _signed(self, k: Bytes, total: Sum) -> tuple[Mumford, Bit]:
-        """Returns a comb's sum as a point, and undoes the negation that made k even."""
-        P, failed = normalize(total)
+        # The comb needs an even scalar, so an odd one is negated, and then the result is too.
+        P, failed = normalize(self.fixed_base.secret_comb(self.scalars.negate_if(k.bit(0), k)))
         return shift(negate_if(k.bit(0), P), -self.jacobian.curve.shift), failed
 
-    def _plus_base_multiple(self, s: Bytes, P: Mumford) -> tuple[Mumford, Bit]:
-        """Returns [s]G + P, for a public s. P joins the comb's sum, which spares an inversion."""
+    def _short_commitment(self, s: Bytes, h: Bytes, public: Bytes) -> tuple[Mumford, Bit, Bit]:
+        """Shares the code of signing, with its scans."""
+        sG, no_sG = self._base_multiple(s)
+        Q, no_key = self.decompression.decompress(public)
+        base = wrap(self.jacobian.project(Q))
+        bad_key = no_key | base[0].is_zero()
+        start, base = self.ladder_start(base)
+        state = self.kummer.ladder_steps(start, h, base, 8 * len(h) - 1, 0)
+        hQ, no_hQ = self.recover_multiple(Q, state)
+        T, no_sum = self.jacobian.add(sG, hQ)
+        return T, bad_key | no_hQ | no_sG | no_sum, bad_key
+
+    def _quick_commitment(self, s: Bytes, h: Bytes, public: Bytes) -> tuple[Mumford, Bit, Bit]:
+        """Fetches the comb's entries, and inverts only once."""
         assert self.fixed_base is not None
-        total = self.fixed_base.public_comb(self.scalars.negate_if(s.bit(0), s))
-        term = negate_if(s.bit(0), self.jacobian.shifted.shifted(P))
-        return self._signed(s, mixed_add(total, term))
+        (Q, image, base), no_key = self.decompression.decompress_wrapped(public)
+        bad_key = no_key | base[0].is_zero()
+        kummer, top = self.kummer, 8 * len(h) - 1
+        if kummer.compact:  # a doubling of its own would cost kernels that are not inlined
+            start = constant_point(kummer.surface.dual), hadamard(*image), Bit.of(0)
+        else:
+            start, top = kummer.after_first_step(h.bit(top), image), top - 1
+        double, total, last = kummer.ladder_steps(start, h, base, top, 0)
+        hQ = self.jacobian.recover_sum(Q, *swap(last, double, total))
+        sG = self.fixed_base.public_comb(self.scalars.negate_if(s.bit(0), s))
+        T, no_sum = normalize(self.jacobian.shifted.add_sums(negate_sum_if(s.bit(0), sG), hQ))
+        return shift(T, -self.jacobian.curve.shift), bad_key | no_sum, bad_key
 
     @formula
     def core_key_scalar(self, wide: Bytes32) -> Bytes32:
@@ -106,14 +118,6 @@ class Signatures:
         self, s: Public[Bytes32], h: Public[Bytes16], public: Public[Bytes32]
     ) -> tuple[Bytes32, Bit, Bit]:
         """Returns compress([s]G + [h]Q), whether all went well, and whether the key was usable."""
-        # Where flash counts, verification shares the code of signing, with its scans.
-        shared = self._base_multiple(s) if self.spares_flash or not self.fixed_base else None
-        Q, no_key = self.decompression.decompress(public)
-        base = wrap(self.jacobian.project(Q))
-        bad_key = no_key | base[0].is_zero()
-        start, base = self.ladder_start(base)
-        state = self.kummer.ladder_steps(start, h, base, 8 * len(h) - 1, 0)
-        hQ, no_hQ = self.recover_multiple(Q, state)
-        T, no_sum = self.jacobian.add(shared[0], hQ) if shared else self._plus_base_multiple(s, hQ)
-        failed = (bad_key | no_hQ | shared[1] if shared else bad_key | no_hQ) | no_sum
+        commitment = self._quick_commitment if self.is_quick else self._short_commitment
+        T, failed, bad_key = commitment(s, h, public)
         return compress(T), self.scalars.is_reduced(s) & ~failed, ~bad_key

@@ -1,4 +1,7 @@
 # Three of the ladder's four large constants become multiples of 255, which is 256 - 1.
 ladder_scale: 15
-# The ladder of key exchange calls the long parts of its kernels directly.
+# Key exchange and verification share one loop, which calls the long parts of its kernels directly.
+shared_ladder: 1
 inline_kernels: 4400
+# A square costs more than four sums.
+lean_addition: 1

@@ -16,6 +16,7 @@ from kummergen.driver.compiler import optimise
 from kummergen.driver.profiles import load_profile
 from kummergen.formulas.genus2.constants import derive_surface
 from kummergen.formulas.genus2.kummer import wrap
+from kummergen.formulas.genus2.lean import lean_add
 from kummergen.formulas.genus2.projective import Doubling, mixed_add
 from kummergen.formulas.mukummer.curve import Curve, load_curve
 from kummergen.formulas.mukummer.curve_checks import random_points
@@ -62,6 +63,7 @@ def test_no_formula_multiplies_more_than_the_paper(profile):
         (kummer.xdbladd, 7, 12, 12, 0),
         (wrap, 7, 0, 0, 1),
         (mixed_add, 28, 5, 0, 0),
+        (lean_add, 28, 3, 0, 0),
         (Doubling(0, 0).double, 28, 6, 0, 0),
         (jacobian.recover, 139, 12, 4, 1),
     ):

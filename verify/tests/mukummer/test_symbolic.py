@@ -31,8 +31,8 @@ from kummergen.verify.symbolic.identities import check_identities
 CURVE = load_curve("gaudry-schost")
 
 
-def fast_library():
-    return declaration.protocols(Options(load_profile("cortex-m0", "fast")))
+def fast_library(target="cortex-m0"):
+    return declaration.protocols(Options(load_profile(target, "fast")))
 
 
 def fast_findings(curve=None):
@@ -47,7 +47,8 @@ def unchanged(graph):
 def test_findings_say_how_each_identity_was_shown():
     findings = fast_findings()
     proved = {finding.formula for finding in findings if finding.method.startswith("proved")}
-    assert proved >= {"xdbladd", "project", "recover", "add", "decompress", "mixed_add", "double"}
+    assert proved >= {"xdbladd", "project", "recover", "add", "decompress", "lean_add", "double"}
+    assert proved >= {"recover_sum", "add_sums", "negate_sum_if", "decompress_wrapped"}
     tested = [finding for finding in findings if not finding.method.startswith("proved")]
     assert all(
         f.method.startswith("tested") and ("2^-" in f.method or "no error bound" in f.method)
@@ -71,6 +72,8 @@ def test_a_surface_with_large_constants():
         "recover",
         "add",
         "mixed_add",
+        "lean_add",
+        "add_sums",
         "double",
         "normalize",
         "compress",
@@ -93,7 +96,7 @@ def test_a_flipped_sign_after_the_passes_is_caught(name):
             nodes = (replace(n, op=flip_inside(n.op, is_inside)) for n in graph.nodes)
         return replace(graph, nodes=tuple(nodes))
 
-    fast = fast_library()
+    fast = fast_library("cortex-m4" if name == "mixed_add" else "cortex-m0")
     with pytest.raises(CheckError, match="after the passes"):
         claims.check_formulas(fast, declaration.scheme(fast).choosing(None), flip)
     fast_findings()  # a failure leaves nothing behind that spoils the next check
