@@ -106,7 +106,7 @@ def _shake(script: Script) -> None:
 
 
 def _shake_in_pieces(script: Script) -> None:
-    text = message(script, (RATE + 8, 0, RATE, 2 * RATE))
+    text = message(script, (RATE + 8, 0, RATE, 2 * RATE, 3 * RATE + 8))
     script.call("shake128_init")
     for piece in pieces(script, text, RATE):
         script.call("shake128_absorb", piece)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from kummergen.base.errors import CheckError
-from kummergen.formulas.common import SHAKE128
+from kummergen.formulas.common import SHAKE128, SHAKE128_BLOCKS
 from kummergen.formulas.genus2 import kummer as surface_formulas
 from kummergen.formulas.genus2.kummer import Kummer
 from kummergen.formulas.mukummer.scheme import Protocols
@@ -184,6 +184,7 @@ def prove_entries(formulas: Protocols, scheme: Scheme, transform: Transform) -> 
         formulas.pinned_key and formulas.pinned_key.core_pinned_commitment,
         formulas.pinned_peer and formulas.pinned_peer.core_dh_pinned,
     )  # see pinned.py
-    own = (entry for entry in scheme.entries if entry not in (*pinned, *SHAKE128.entries))
+    hashes = *SHAKE128.entries, *SHAKE128_BLOCKS.entries
+    own = (entry for entry in scheme.entries if entry not in (*pinned, *hashes))
     graphs = [entry.trace(scheme.prime) for entry in own]
     return [finding for entry in graphs for finding in _prove(formulas, entry)]

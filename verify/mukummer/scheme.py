@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
+from kummergen.formulas.common import SHAKE128_BLOCKS
+from kummergen.formulas.mukummer import WHOLE_BLOCKS
 from kummergen.formulas.mukummer.scheme import Protocols, protocols, scheme
 from kummergen.language import Options, Scheme
 from kummergen.language.scheme import AsWritten, Finding, Transform
@@ -33,6 +35,9 @@ def checked_scheme(options: Options) -> Scheme:
             AsWritten(partial(_pins, formulas)),
         ),
     )
+    if options.profile.setting(WHOLE_BLOCKS):
+        switches = (*own.switches, WHOLE_BLOCKS.name)
+        own = replace(own, parts=(*own.parts, SHAKE128_BLOCKS), switches=switches)
     return with_shared(own, options.profile, SHA256, AEAD, RANDOM, _session(formulas))
 
 

@@ -1,0 +1,2 @@
+# Between whole blocks, the lanes of SHAKE128 stay interleaved.
+whole_blocks: 1
