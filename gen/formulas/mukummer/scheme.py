@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cache
 
-from kummergen.formulas.common import BYTES, SHAKE128
+from kummergen.formulas.common import BYTES, SHAKE128, pinned_features
 from kummergen.formulas.genus2.comb import JacobianComb
 from kummergen.formulas.genus2.compact import CompactKummer
 from kummergen.formulas.genus2.jacobian import Jacobian
@@ -128,12 +128,10 @@ def scheme(formulas: Protocols) -> Scheme:
         parts += [_signing(formulas.signatures), _verifying(formulas.signatures)]
     else:
         obstacle = f"signatures are for the curve {DEFAULT_CURVE} alone: use --features dh"
-    no_key: str | None = f"the feature {PINNED_VERIFY} needs --pin-key FILE"
-    no_peer: str | None = f"the feature {PINNED_DH} needs --pin-peer FILE"
     if formulas.pinned_key:
-        parts, no_key = [*parts, _pinned_verifying(formulas.pinned_key)], None
+        parts.append(_pinned_verifying(formulas.pinned_key))
     if formulas.pinned_peer:
-        parts, no_peer = [*parts, _pinned_exchange(formulas.pinned_peer)], None
+        parts.append(_pinned_exchange(formulas.pinned_peer))
     no_blinding: str | None = f"the feature blinded is for the curve {DEFAULT_CURVE} alone"
     if blinding := formulas.blinding:
         parts, no_blinding = [*parts, _blinded_exchange(blinding), _blinded_signing(blinding)], None
@@ -146,8 +144,7 @@ def scheme(formulas: Protocols) -> Scheme:
             Feature("verify", implies=("hash",), obstacle=obstacle),
             Feature("hash", is_default=False),
             Feature("blinded", ("hash",), False, no_blinding, goes_with=("dh", "sign")),
-            Feature(PINNED_VERIFY, implies=("hash",), obstacle=no_key),
-            Feature(PINNED_DH, obstacle=no_peer),
+            *pinned_features("hash", bool(formulas.pinned_key), bool(formulas.pinned_peer)),
         ),
         summary="Key exchange and signatures on a genus-2 Kummer surface",
         constants=formulas.curve.named_constants(),
