@@ -57,7 +57,8 @@ def build(
     header = f"{prefix}_core.h" if scheme.sources else f"{prefix}.h"
     assemblies = tuple(name for name in ASSEMBLY_TARGETS if request.guarded or name == target.name)
     command, documented = comment_text(_command(request)), ("kummer", request.family.prefix)
-    banner = Banner(prefix, command, request.guarded, header, assemblies, documented, hook)
+    own = request.family.own_files
+    banner = Banner(prefix, command, request.guarded, header, assemblies, documented, hook, own)
     files = {**target.files(programs, banner), **header_file(programs[0], banner)}
     traced = tuple(map(as_entry, scheme.graphs))
     made = Build(scheme, target, profile, prefix, traced, programs, files, hook, request)

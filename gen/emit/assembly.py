@@ -101,9 +101,8 @@ def assembly_files(
             "banner": [code.summary, *contracts.get(code.name, ())],
             "body": "\n".join(line for line, _ in listing(code, prefix, registers, unwinding)),
         }
-        # An export keeps the names of its files, which a user's build may list.
-        part = "keccak" if "keccak" in (code.section or code.name) else code.part
-        parts.setdefault(part, []).append(routine)
+        own = (name for name in banner.own_files if name in (code.section or code.name))
+        parts.setdefault(next(own, code.part), []).append(routine)
     constants = [
         {
             "symbol": symbol(prefix, data.name),

@@ -23,6 +23,8 @@ class Family:
     settings: tuple[Setting, ...] = ()  # its own keys in a profile
     has_chain: bool = False  # it heeds a profile's `chain`
     reserved_names: tuple[str, ...] = ()  # C names that users' formulas would clash with
+    # Assembly with one of these in its name goes in `<prefix>_<that>.S`, which builds may list.
+    own_files: tuple[str, ...] = ()
 
     @property
     def curves(self) -> tuple[str, ...]:

@@ -117,6 +117,7 @@ class Banner:
     assemblies: tuple[str, ...] = ()  # the targets whose assembly lies in the same folder
     documented_prefixes: tuple[str, ...] = ("kummer",)  # under which the manual names build flags
     hook: UserHook = BY_FLAG
+    own_files: tuple[str, ...] = ()  # as the scheme's Family declares them
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ FAMILY = Family(
     default_curve=DEFAULT_CURVE,
     settings=(LADDER_SCALE, SHARED_LADDER, LEAN_ADDITION, WHOLE_BLOCKS),
     has_chain=True,
+    own_files=("keccak",),
     reserved_names=(
         *("dh_public", "dh_shared", "keypair", "secret_check", "shake128"),
         *("sign", "sign_init", "sign_update", "sign_commit", "sign_final", "wipe"),
