@@ -152,9 +152,10 @@ class Image:
         return bisect_right(self._starts, address) - 1
 
     def _ask(self, *question: Any) -> Any:
-        if question not in self.asked:
-            self.asked[question] = self._answer(*question)
-        return self.asked[question]
+        try:
+            return self.asked[question]
+        except KeyError:
+            return self.asked.setdefault(question, self._answer(*question))
 
     def answers_as(self, other: Image) -> bool:
         """Whether what was shown of the other image holds for this one."""

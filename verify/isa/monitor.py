@@ -93,7 +93,8 @@ class Monitor(Processor[Value]):
         return action, following
 
     def relocations(self, address: int, size: int) -> list[Relocation]:
-        return [r for r in self.image.relocations(address, size) if r.kind not in self.HINTS]
+        found = self.image.relocations(address, size)
+        return [each for each in found if each.kind not in self.HINTS] if found else []
 
     def linked(self, address: int, found: Relocation | None, action: Action) -> Action:
         """Gives the action that the instruction at this address has in every link, or refuses its

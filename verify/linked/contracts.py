@@ -160,7 +160,7 @@ class Contracts:
         for offset in inlined.temporary:
             memory.write((memory.stack, memory.floor + offset), [SECRET] * self.field.word)
         processor.destroy(SECRET)
-        memory.use_below(depth, leaves_secrets=True)
+        memory.use_below(depth)
         next(self.watcher, None)
 
     def _call(self, kernel: Kernel, depth: int) -> int:
@@ -197,7 +197,7 @@ class Contracts:
         else:
             results, blocks = self.apply(self.outcomes.of(kernel), operands), 1
         processor.destroy(SECRET)
-        memory.use_below(depth, leaves_secrets=True)
+        memory.use_below(depth)
         for o, (port, result) in enumerate(zip(outputs, results, strict=True)):
             cells = cells_in(result)
             if isinstance(port.place, InMemory):

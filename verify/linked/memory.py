@@ -57,11 +57,10 @@ class CallMemory(Values):
             if self.reads[region, at] > self.readings.get(region, 1):
                 raise ExecutionError(f"reads byte {at} of {region.name} again, and it may change")
 
-    def use_below(self, depth: int, leaves_secrets: bool) -> None:
-        """What a callee that is not executed does to the stack."""
+    def use_below(self, depth: int) -> None:
+        """A callee that is not executed may leave secrets in all the stack that it uses."""
         self.lowest = min(self.lowest, self.floor - depth)
-        if leaves_secrets:
-            self.left.update(_secrets(self.floor - depth, self.floor))
+        self.left.update(_secrets(self.floor - depth, self.floor))
 
     def residue(self) -> list[int]:
         """The offsets in the stack, live or not, at which a secret lies."""

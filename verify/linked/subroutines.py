@@ -149,7 +149,7 @@ class Prover:
         contract = subroutines.results(contracts.outcomes, graph, effects.secrecy)
         subroutines.write(memory, routine, routine.outputs, contracts.apply(contract, operands))
         execution.processor.destroy(SECRET)
-        memory.use_below(effects.secret_depth, leaves_secrets=True)
+        memory.use_below(effects.secret_depth)
         memory.lowest = min(memory.lowest, memory.floor - effects.depth)
         execution.gaps.follow(effects.gaps)
         next(contracts.watcher, None)
