@@ -145,7 +145,9 @@ def test_the_same_bytes_are_not_proved_twice(monkeypatch):
     lifted, solved = [], []
     for name, calls in (("place", lifted), ("solve", solved)):
         real = getattr(kernels, name)
-        monkeypatch.setattr(kernels, name, lambda *a, f=real, c=calls: c.append(a) or f(*a))
+        monkeypatch.setattr(
+            kernels, name, lambda *a, f=real, c=calls, **k: c.append(a) or f(*a, **k)
+        )
     check("avr", flat_files(build_for("avr")), "kummer__fe_add")
     assert [image.part for _, image, _ in lifted] == ["atmega2560", "atmega1284p", "atmega328p"]
     assert len(solved) == 1
