@@ -127,6 +127,6 @@ class AvrInliner(Inliner[FrameListing]):
         # A copy opens its kernel's frame too, which no push shows.
         frames = {k.name: k.code.stack - RETURN_SIZE for k in stretch.kernels if _has_frame(k.code)}
         pushed = zip(out.instructions, accumulate(pushes, initial=RETURN_SIZE))
-        depths = [depth + frames.get(i.copy_of, 0) for i, depth in pushed]
+        depths = [depth + frames.get(i.copy_of or "", 0) for i, depth in pushed]
         body = (replace(i, depth=n) if i.callee else i for i, n in zip(out.instructions, depths))
         return Code(stretch.name, "formulas", stretch.summary, tuple(body), max(depths))
