@@ -47,12 +47,14 @@ class Ranking:
 
     def _one_call(self, name: str) -> dict[str, Rank]:
         ranks = {name: Rank(1, with_callees=self.cycles.tree(name).cycles)}
-        called = self.cycles.program.codes[name].symbols
-        for step in self._inlined[name].steps if name in self._inlined else ():
-            if isinstance(step, Run) and step.kernel.name not in called:
-                ranks.setdefault(step.kernel.name, Rank()).add(Rank(1, 1), 1)
+        measured = self.cycles.program.codes[name].measured
+        steps = self._inlined[name].steps if name in self._inlined else ()
+        # A stretch may copy a kernel in one place, and call it in another.
+        copies = Counter(step.kernel.name for step in steps if isinstance(step, Run))
+        copies -= Counter(i.callee for i in measured if i.callee and not i.copy_of)
+        ranks.update((kernel, Rank(count, count)) for kernel, count in copies.items())
         owner, callees = name, Counter[str]()
-        for instruction in self.cycles.program.codes[name].measured:
+        for instruction in measured:
             # What the allocator added, such as a spill, counts with the copy that it is in.
             if instruction.copy_of is not None:
                 owner = instruction.copy_of or name

@@ -12,8 +12,10 @@ from kummergen.machine.inliner import Inliner, Stretch, in_registers, offset_of,
 from kummergen.machine.kernel import Kernel
 from kummergen.machine.routine import Address, Flash, Move, Routine, Run
 from kummergen.targets.avr import isa
-from kummergen.targets.avr.isa import RETURN_BYTES, RETURN_SIZE, Pair, R, X, Z
+from kummergen.targets.avr.handover import Handover, has_tail, planned
+from kummergen.targets.avr.isa import RETURN_BYTES, RETURN_SIZE, Pair, R, X, Y, Z
 from kummergen.targets.avr.listing import AvrListing
+from kummergen.targets.avr.mersenne_sums import CORE
 from kummergen.targets.avr.routines import private_depth
 
 NEIGHBOURS = 16  # bits and smalls lie together, so one pointer serves this many bytes
@@ -32,6 +34,10 @@ def _flattened(code: Code, helpers: Mapping[str, Code], longest: float) -> Itera
             yield instruction
 
 
+def _call(name: str) -> Instruction:
+    return Instruction(isa.CALL, (Symbol(name),), callee=name)
+
+
 def _has_frame(code: Code) -> bool:
     return any(i.opcode is isa.OUT and i.operands[0] == isa.SPL for i in code.instructions)
 
@@ -40,6 +46,7 @@ class FrameListing(AvrListing):
     """A listing that knows where one pointer stands in the frame, and makes the next from it."""
 
     known: tuple[Pair, int] | None = None
+    handovers: list[Handover | None]  # to each step that is still to come
 
     def point(self, pair: Pair, offset: int) -> None:
         if self.known is None:
@@ -72,15 +79,25 @@ class FrameListing(AvrListing):
                 self.known = None
 
 
+def _enter(out: FrameListing, helper: Code, longest: int, pointers: Mapping[Pair, int]) -> None:
+    """Calls or copies a helper in place of its kernel."""
+    for pair, offset in pointers.items():
+        out.point(pair, offset)
+    body = list(_flattened(helper, {}, inf))
+    out.instructions += body if helper.size <= longest else [_call(helper.name)]
+    out.follow(body)
+
+
 class AvrInliner(Inliner[FrameListing]):
     reach = 1 << 15
+    _handovers: Sequence[Handover | None] = ()  # of the stretch in hand
 
     def shared_start(self, routine: Routine) -> int:
         return private_depth(routine)
 
     def body(self, kernel: Kernel, longest: float = inf) -> Sequence[Instruction]:
         if kernel.code.size > longest:
-            return [Instruction(isa.CALL, (Symbol(kernel.name),), callee=kernel.name)]
+            return [_call(kernel.name)]
         return list(_flattened(kernel.code, {code.name: code for code in kernel.helpers}, longest))
 
     def can_copy(self, step: Run | Move) -> bool:
@@ -89,9 +106,28 @@ class AvrInliner(Inliner[FrameListing]):
         return not is_from_flash and super().can_copy(step)
 
     def begin(self) -> FrameListing:
-        return FrameListing()
+        out = FrameListing()
+        out.handovers = [*self._handovers, None]
+        return out
+
+    def code(self, stretch: Stretch) -> Code:
+        steps, self._handovers = zip(*planned(stretch))
+        return super().code(replace(stretch, steps=steps))
 
     def run(self, out: FrameListing, step: Run, longest: int) -> None:
+        given, passed = out.handovers.pop(0), out.handovers[0]
+        codes = {code.name: code for code in (step.kernel.code, *step.kernel.helpers)}
+        if given:
+            _enter(out, given.tail, longest, {Z: given.other, X: offset_of(step.pointers[0])})
+        elif passed and passed.is_only_use:
+            factors = dict(zip((Y, Z), map(offset_of, step.pointers[1:])))
+            _enter(out, codes[CORE], longest, factors)
+        else:
+            # A copy of the loads alone would save only a jump.
+            is_called = has_tail(step) and any(code.size > longest for code in codes.values())
+            self._copy(out, step, 0 if is_called else longest, codes)
+
+    def _copy(self, out: FrameListing, step: Run, longest: int, codes: Mapping[str, Code]) -> None:
         kernel, body = step.kernel, self.body(step.kernel, longest)
         for (_, registers), value in zip(in_registers(kernel.inputs), step.values, strict=True):
             if isinstance(value, int):
@@ -103,7 +139,6 @@ class AvrInliner(Inliner[FrameListing]):
         running = body if kernel.code.size > longest else self.body(kernel)
         for (low, high), at in pointers_read(step, running).items():
             out.point((low, high), offset_of(at))
-        codes = {code.name: code for code in (kernel.code, *kernel.helpers)}
         for instruction in body:
             if instruction.opcode is not isa.POP_RESULT:
                 out.instructions.append(instruction)
@@ -118,6 +153,7 @@ class AvrInliner(Inliner[FrameListing]):
             out.access(isa.STD[Z], registers, at)
 
     def move(self, out: FrameListing, step: Move) -> None:
+        out.handovers.pop(0)
         out.access(isa.LDD[Z], R[: step.length], step.source)
         out.access(isa.STD[Z], R[: step.length], step.destination)
 

@@ -10,10 +10,11 @@ from typing import TypeVar
 from kummergen.ir import ops
 from kummergen.ir.graph import BIT, FE, SMALL, Op
 from kummergen.machine.backend import Backend
-from kummergen.machine.code import Register
+from kummergen.machine.code import Code, Register
 from kummergen.machine.kernel import InMemory, InRegisters, Kernel, Port
 from kummergen.targets.avr import isa
 from kummergen.targets.avr import mersenne_products as products
+from kummergen.targets.avr import mersenne_sums as sums
 from kummergen.targets.avr.chains import ChainListing
 from kummergen.targets.avr.isa import Pair, R, X, Y, Z
 from kummergen.targets.avr.karatsuba import LONGEST_BLOCK
@@ -23,7 +24,7 @@ from kummergen.targets.avr.mersenne_hadamard import (
     fold_tops,
     hadamard_bound,
 )
-from kummergen.targets.avr.stages import BESIDE_X, Stage, stage, with_tail_call
+from kummergen.targets.avr.stages import BESIDE_X, LASTING, Stage, stage, with_tail_call
 from kummergen.targets.avr.words import VALUE_REGISTERS
 
 T = TypeVar("T")
@@ -58,12 +59,6 @@ def _steps(factor: int) -> tuple[int, ...] | None:
     return next((pair for pair in pairs if 1 < pair[1] <= LARGEST_STEP), None)
 
 
-def _store(code: ChainListing, result: Sequence[Register]) -> None:
-    code.note = "store"
-    for byte in result:
-        code.emit(isa.ST_NEXT[X], byte, *X)
-
-
 def _call(code: ChainListing, callee: Stage, *others: Register) -> Sequence[Register]:
     code.call_with(callee.code.name, [*callee.takes, *others], callee.gives)
     return callee.gives
@@ -74,6 +69,7 @@ class MersenneKernels:
         self.field, self.profile, self.choices = backend.field, backend.profile, backend.choices
         self.size, self.half = backend.field.size, backend.field.size // 2
         self._scalings: dict[str, Stage] = {}
+        self._tails: dict[str, Code] = {}
 
     def kernels(self, op: Op) -> Sequence[Kernel] | None:
         """Returns the tuned kernels, or None to leave the operation to the shared strategies."""
@@ -84,6 +80,11 @@ class MersenneKernels:
                 return [self._square(op, 1)]
             case ops.MulSubtract() if self.profile.fuse:
                 return [self._multiply_subtract(op)]
+            case ops.ADD if self.profile.fuse:
+                return [self._sum(op, "fe_add", "a + b", sums.sum_bound(self.size), sums.ADD)]
+            case ops.SUBTRACT if self.profile.fuse:
+                tails = sums.SUBTRACT, sums.SUBTRACT_FROM
+                return [self._sum(op, "fe_subtract", "a - b", self.field.bound, *tails)]
             case ops.MulSmall():
                 return [self._multiply_small(op)]
             case ops.SelectSquare(factor) if self.profile.fuse and _steps(factor) is not None:
@@ -126,7 +127,7 @@ class MersenneKernels:
     @cached_property
     def _multiply_core(self) -> Stage:
         summary = "The product of the elements at Y and Z, in registers."
-        return stage("fe_mul_core", summary, 0, self._multiply_body)
+        return stage(sums.CORE, summary, 0, self._multiply_body, results=LASTING)
 
     @cached_property
     def _square_core(self) -> Stage:
@@ -154,7 +155,7 @@ class MersenneKernels:
             x = products.scale_by_255(code, x)
         for step in steps:
             x = products.scale(code, x, step, len(x) > self.size, is_short)
-        _store(code, x)
+        sums.store(code, x)
 
     def _scaling(self, core: Stage, count: int, is_short: bool, subtracts: bool) -> Stage:
         def body(code: ChainListing, steps: Sequence[Register]) -> Sequence[Register]:
@@ -179,10 +180,33 @@ class MersenneKernels:
         code, core = ChainListing(), self._multiply_core
         with products.result_aside(code):
             product = _call(code, core, *Y, *Z)
-        products.subtract_from_result(code, product)
+        tail = self._tail(sums.SUBTRACT_FROM)
+        code.emit(isa.MOVW, *Z, *X)
+        code.call_with(tail.name, [*X, *Z, *product], ())
         ports = tuple(self._port(n, 0, self.field.bound) for n in range(3))
-        finished = code.finish("fe_mul_subtract", "a - b * c, in place")
-        return Kernel(op, ports, ports[:1], _numbers(X, Y, Z), finished, helpers=(core.code,))
+        finished = with_tail_call(code.finish("fe_mul_subtract", "a - b * c, in place"))
+        return Kernel(op, ports, ports[:1], _numbers(X, Y, Z), finished, helpers=(core.code, tail))
+
+    def _tail(self, name: str) -> Code:
+        if name not in self._tails:
+            self._tails[name] = sums.tail(name, self._multiply_core.gives)
+        return self._tails[name]
+
+    def _sum(self, op: Op, name: str, summary: str, bound: int, *tails: str) -> Kernel:
+        """Calls the first of its `tails`. Any other is for an inliner."""
+        code, held = ChainListing(), self._multiply_core.gives
+        for offset, byte in enumerate(held):
+            code.emit(isa.LDD[Y], byte, *Y, offset)
+        code.call_with(tails[0], [*X, *Z, *held], ())
+        return Kernel(
+            op,
+            tuple(self._port(n, 0, self.field.bound) for n in (1, 2)),
+            (self._port(0, 0, bound),),
+            _numbers(X, Y, Z),
+            with_tail_call(code.finish(name, summary)),
+            frozenset({(0, 0), (0, 1)}),
+            helpers=tuple(map(self._tail, tails)),
+        )
 
     def _square(self, op: Op, factor: int) -> Kernel:
         code = ChainListing()

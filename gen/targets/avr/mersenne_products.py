@@ -194,23 +194,6 @@ def _fold(code: ChainListing, low: Sequence[Register], high: Sequence[Register])
     return [*low[:-1], *body]
 
 
-def subtract_from_result(code: ChainListing, x: Sequence[Register]) -> None:
-    """Takes x off the element at X. Setting the top bit keeps the wrapped difference positive
-    while two things are taken off: 2 for a borrow, and 1 if that bit was clear."""
-    code.note = "subtract"
-    rest = []
-    for n, byte in enumerate(x):
-        rest.append(code.new(isa.LD_NEXT[X], *X))
-        code.subtract(rest[-1:], [byte], carry=n > 0)
-    excess = code.new(isa.CARRY_MASK)
-    code.emit(isa.ANDI, excess, 2)
-    code.emit(isa.CPI, rest[-1], 0x80)
-    code.emit(isa.ORI, rest[-1], 0x80)
-    code.subtract(rest, [excess], carry=True)
-    for byte in reversed(rest):
-        code.emit(isa.ST_PREVIOUS[X], byte, *X)
-
-
 def select(code: ChainListing, size: int, bit: Register) -> list[Register]:
     """The element at Y if the bit is set, else that at Z: in registers, and at X. Z becomes X."""
     code.note = "select, into the result's place"

@@ -17,9 +17,11 @@ from kummergen.machine.code import (
 )
 from kummergen.targets.avr import isa
 from kummergen.targets.avr.chains import ChainListing
-from kummergen.targets.avr.isa import X
+from kummergen.targets.avr.isa import X, Y, Z
 
 BESIDE_X = isa.ANY - {register.number for register in X}
+# For results that must outlive products, and the making of pointers.
+LASTING = BESIDE_X - {register.number for register in (*Y, *Z, *isa.PRODUCT)}
 Body = Callable[[ChainListing, Sequence[Register]], Sequence[Register]]
 
 
@@ -35,14 +37,20 @@ def _marker(role: Role, count: int) -> Opcode:
 
 
 def stage(
-    name: str, summary: str, count: int, body: Body, allowed: frozenset[int] = BESIDE_X
+    name: str,
+    summary: str,
+    count: int,
+    body: Body,
+    allowed: frozenset[int] = BESIDE_X,
+    results: frozenset[int] = BESIDE_X,
 ) -> Stage:
     """Compiles `body`, which takes `count` bytes and gives some, as a helper. The allocator chooses
-    their registers, which two empty instructions at the ends reveal. X is left for a pointer."""
+    their registers among `allowed` and `results`, and two empty instructions at the ends reveal
+    them. X is left for a pointer."""
     code, takes = ChainListing(), [Virtual(allowed=allowed) for _ in range(count)]
     code.emit(_marker(Role(writes=True, allowed=isa.ANY), count), *takes)
     gives = body(code, takes)
-    code.emit(_marker(Role(reads=True, allowed=BESIDE_X), len(gives)), *gives)
+    code.emit(_marker(Role(reads=True, allowed=results), len(gives)), *gives)
     whole = code.finish(name, summary)
     first, *inner, last, ret = whole.instructions
     ends = [[r for r in i.operands if isinstance(r, Physical)] for i in (first, last)]

@@ -26,7 +26,7 @@ SCALED_SQUARE, SCALED_PRODUCT = (
 )
 # The operations whose kernels each decision changes, by the start of its key.
 DECIDED = {
-    "fe_mul": [ops.Mul(), SCALED_PRODUCT, ops.MulSubtract()],
+    "fe_mul": [ops.Mul(), SCALED_PRODUCT, ops.MulSubtract(), ops.ADD, ops.SUBTRACT],
     "fe_square": [ops.Square(), SCALED_SQUARE],
     "fe_select_square": [ops.SelectSquare(), ops.SelectSquare(251 * 251)],
     "fe_hadamard": [ops.HADAMARD],
@@ -67,6 +67,11 @@ def test_factors_that_begin_with_255():
 def test_the_largest_factors_that_settle_a_square():
     squares = [ops.Products(((0, 0),), ((factor,),)) for factor in (21 * 251, 251, 2 * 251)]
     check(backend_for(), [*squares, ops.MulSubtract(), ops.NegateIf()], examples=5)
+
+
+def test_sums_in_the_registers_of_a_product():
+    _, kernels = check(backend_for(), [ops.ADD, ops.SUBTRACT], examples=20)
+    assert all(kernel.helpers for kernel in kernels)
 
 
 def test_hadamards_of_every_kind_of_sign():

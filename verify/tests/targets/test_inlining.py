@@ -9,9 +9,10 @@ from kummergen.base.documents import Source
 from kummergen.base.errors import CheckError
 from kummergen.base.profile import profile_text
 from kummergen.driver.checks import KERNELS, PROGRAMS
-from kummergen.driver.profiles import utmost_profile
+from kummergen.driver.profiles import load_profile, utmost_profile
 from kummergen.driver.verification import checks
 from kummergen.export import flat_files
+from kummergen.ir import ops
 from kummergen.machine.routine import Run, Slot
 from kummergen.verify.linked import Configurations
 
@@ -64,7 +65,17 @@ def test_a_copy_that_reads_another_slot_is_refuted():
 
 def test_a_copy_with_a_frame_may_still_call_its_helper():
     """The helper is the first to read the factor's pointer, and runs below the frame."""
-    made = built("avr", "fast", curve="van-wamelen-127", features=("dh",))
+    profile = profile_text(replace(load_profile("avr", "fast", "mukummer"), inline_kernels=4400))
+    made = built("avr", Source("less.yaml", profile), curve="van-wamelen-127", features=("dh",))
     inlined = made.programs[0].inlined[0]
     assert "rt_square_16" in inlined.code.symbols and "fe_square" not in inlined.code.symbols
+    Configurations(made, flat_files(made)).prove_inlined(inlined)
+
+
+def test_differences_take_a_product_from_its_registers():
+    made = built("avr", "fast")
+    (inlined,) = (each for each in made.programs[0].inlined if "lean_add" in each.code.name)
+    differences = [s for s in inlined.steps if isinstance(s, Run) and s.kernel.op == ops.SUBTRACT]
+    calls = [instruction.callee for instruction in inlined.code.instructions]
+    assert len(differences) >= 18 and calls.count("fe_subtract") <= 2
     Configurations(made, flat_files(made)).prove_inlined(inlined)
