@@ -51,14 +51,17 @@ class Correlation:
         x, y = self._x, self._y
         covariance = (self._products - x.count * x.mean * y.mean) / (x.count - 1)
         spread = np.sqrt(x.variance * y.variance)
-        return np.where(spread > 0, covariance / np.where(spread > 0, spread, 1), 0)
+        found: Array = np.where(spread > 0, covariance / np.where(spread > 0, spread, 1), 0)
+        return found
 
 
 def welch(first: Moments, second: Moments) -> Array:
     """|t|. Two constants give 0 if they are equal, and else infinity."""
     gap = np.abs(first.mean - second.mean)
     error = np.sqrt(first.variance / first.count + second.variance / second.count)
-    return np.where(error > 0, gap / np.where(error > 0, error, 1), np.where(gap > 0, np.inf, 0))
+    if_constant = np.where(gap > 0, np.inf, 0)
+    found: Array = np.where(error > 0, gap / np.where(error > 0, error, 1), if_constant)
+    return found
 
 
 def _normal_limit(tests: int) -> float:

@@ -13,7 +13,7 @@ from functools import cache
 from kummergen.machine.code import Instruction, Opcode, Role
 from kummergen.machine.forwarding import Transfers
 from kummergen.targets.thumb import isa as narrow
-from kummergen.targets.thumb.isa import FIXED, LR, ONES, PC, SP
+from kummergen.targets.thumb.isa import FIXED, LR, ONES, SP
 
 GENERAL = frozenset({*range(13), LR.number})
 READ, WRITE, UPDATE = (Role(*use, GENERAL) for use in ((True, False), (False, True), (True, True)))
@@ -111,12 +111,6 @@ TRANSFERS = Transfers(LDR, STR, CONSTANT, narrow.MOV)
 def push(count: int) -> Opcode:
     """Returns the wide push, which can take high registers."""
     return replace(narrow.push(count), roles=(READ,) * count, size=4)
-
-
-@cache
-def pop_and_return(count: int) -> Opcode:
-    roles = (Role(False, True, GENERAL | {PC.number}),) * count
-    return replace(narrow.pop(count, returns=True), roles=roles, size=4)
 
 
 @cache
