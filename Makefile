@@ -25,7 +25,7 @@ test-slow: $(INSTALLED) tools
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m 'slow and not exhaustive'
 
 test-all: $(INSTALLED) tools
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --resume build/passed-tests.txt
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --resume=build/passed-tests.txt
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
