@@ -143,7 +143,7 @@ def test_tune_writes_a_profile_that_is_seeded_and_quicker(tmp_path):
     path, package = tmp_path / "tuned.yaml", target_folder("cortex-m0") / "tuning.json"
     (source := tmp_path / "f.py").write_text(
         "from kummergen import *\n@formula\n"
-        "def f(x: Fe, y: Fe):\n    return repeat(9, x, lambda z: z * z * y)\n"
+        "def f(x: Fe, y: Fe):\n    return repeat(9, (x, y, x, y), lambda p: hadamard(*p))\n"
     )
     options = ("--target", "cortex-m0", "--formulas", source, "--prime", "2**127 - 1")
     tune, shipped = ("tune", *options, "--profile=fast", "--out", path), package.read_bytes()

@@ -1,6 +1,7 @@
 """Users' formulas: what they mean, and how mistakes are reported."""
 
 import random
+import sys
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -54,7 +55,8 @@ def show(tmp_path, text, prime="2**127 - 1"):
         ("def f(x: Fe):\n    return (x\n", 5, "never closed"),
         ("def f(x: Fe):\n    return select(x, x, x)\n", 5, "expected a Bit"),
         ("def f(k: Bytes[4]):\n    return k.bit(32)\n", 5, "no bit 32"),
-        ("def f(k: Bytes[0]):\n    return k\n", 4, "length"),
+        # From Python 3.14 on, every annotation runs late, like one in quotes.
+        ("def f(k: Bytes[0]):\n    return k\n", 4 if sys.version_info < (3, 14) else 3, "length"),
         ("def f(x: Fe):\n    return repeat(3, x, lambda y: (y, y))\n", 5, "expected a Fe"),
         ("def f(x: Fe):\n    while True:\n        x = x * x\n", 6, "more than 20,000"),
         ("def f(k: 'Bytes[0]'):\n    return k\n", 3, "length"),

@@ -110,7 +110,7 @@ def test_a_users_scheme_is_exported_measured_and_proved(poly1305, tmp_path):
     shutil.rmtree(poly1305.parent)
     assert "void poly_mac(" in (out / "poly.h").read_text()
     report = output("verify", "--dir", out, "--trust-manifest")
-    assert "core_tag: agrees with the scheme" in report and "constant time, within" in report
+    assert "core_tag: agrees with the scheme" in report and "constant time, and within" in report
 
 
 @pytest.mark.parametrize(

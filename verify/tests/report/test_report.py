@@ -44,13 +44,11 @@ def rows_of(target, profile, core=None):
 def test_cycles_stack_and_bytes_equal_simulation(target, profile):
     build, (report, rows) = built(target, profile), rows_of(target, profile)
     machine = machine_for(target, profile)
-    calls = {
-        r.name.removeprefix("entry_"): [p.length for p in r.parameters]
-        for r in build.programs[0].routines
-        if r.parameters
-    }
-    for name, lengths in calls.items():
-        result = machine.call(f"kummer_{name}", *map(Buffer, lengths))
+    for routine in (r for r in build.programs[0].routines if r.parameters):
+        name, arguments = routine.name.removeprefix("entry_"), []
+        for parameter in routine.parameters:  # a report counts one block
+            arguments += [Buffer(parameter.length), *[1] * parameter.has_count]
+        result = machine.call(f"kummer_{name}", *arguments)
         assert (rows[name]["cycles"], rows[name]["stack"]) == (result.cycles, result.stack), name
         if target == "cortex-m0":  # whose simulator counts them
             assert rows[name]["multiplications"] == result.multiplies

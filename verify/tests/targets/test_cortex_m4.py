@@ -109,7 +109,7 @@ def walk(k: Bytes[1], x: Fe, y: Fe) -> tuple[Fe, Fe]:
 
 
 def with_budget(budget, target=TARGET, prime=MERSENNE):
-    profile = replace(load_profile(TARGET, "fast"), inline_kernels=budget)
+    profile = replace(load_profile(TARGET, "fast", scheme="own"), inline_kernels=budget)
     return built(target, Source("own.yaml", profile_text(profile)), formulas=STEPS, prime=prime)
 
 
