@@ -17,7 +17,7 @@ def test_constants_have_names():
     names = re.findall(
         r"^kummer__(\w+):", files_of("cortex-m0", "fast")["kummer_constants.S"], re.M
     )
-    assert {"const_order", "const_mu", "const_1"} <= set(names)
+    assert {"const_order", "const_mu", "const_0"} <= set(names)
     assert not [name for name in names if re.search("const_[0-9a-f]{8}", name)]
 
 
