@@ -55,7 +55,8 @@ def levels(sampled):
 @levels("-O0")
 @matrix(marks=(), only=["avr fast", "rv32 fast"])
 def test_secrets_show_neither_in_addresses_nor_on_the_stack(target, profile, level):
-    exported = [f"-Wl,--undefined=curve25519_{name}" for name in CALLS]
+    called = (*CALLS, "signer_init", "signer_sign")
+    exported = [f"-Wl,--undefined=curve25519_{name}" for name in called]
     library = Library(target, profile, *level.split(), *exported)
     for name, arguments in CALLS.items():
         first, second = (library.call(name, *arguments(key)) for key in KEYS)

@@ -47,7 +47,10 @@ def assert_equal_to_bench(made):
     start, stacks = f"{made.prefix}_", {n: cost.stack for n, cost in figures.functions.items()}
     calls = {start + function.name: function.calls for function in made.scheme.functions}
     for name, cost in figures.functions.items():
-        assert (functions[name]["cycles"] or 0) == cost.cycles, (name, STALE)
+        # RFC 6979 hashes two blocks in one call, which is priced exactly only in `small`.
+        is_exact = name not in ("p256_sign", "p256_sign_digest") or made.profile.name == "small"
+        margin = 0 if is_exact else cost.cycles // 400
+        assert abs((functions[name]["cycles"] or 0) - cost.cycles) <= margin, (name, STALE)
         # A first step shares the code that hashes a full block, but never gets that far.
         # Nor does a middle step with a short piece, so the step that ends it shows that depth.
         later = [f.name for f in made.scheme.functions if name.removeprefix(start) in f.after]
