@@ -46,8 +46,8 @@ NARROW, WIDE = 2, 4  # bits in a window. The wide one takes more stack, and come
 MESSAGE, DIGEST = (Input("msg"), LENGTH), Input("digest", 32)
 SECRET, SIGNATURE, KEY = Input("secret", 32), Input("sig", 64), Input("pub", 64)
 SHARED, STREAM = Output("shared", 32), Context("verify_ctx")
-# Two of the messages take a second block.
-NONCES = "core_zero_key", *HMAC_BEGIN * 3, *HMAC_END * 8, BLOCK, BLOCK
+NONCES = "core_zero_key", *HMAC_BEGIN * 3, *HMAC_END * 8
+SEEDS = BLOCK, BLOCK  # two of their messages take a second block
 
 
 @dataclass(frozen=True)
@@ -179,8 +179,8 @@ def _signing(curve: Curve) -> Part:
         needs=("sign",),
         entries=(core_reduce, core_zero_key, curve.core_sign),
         functions=(
-            Function("sign", (sig, *MESSAGE, SECRET), (*HASH, *steps)),
-            Function("sign_digest", (sig, DIGEST, SECRET), steps),
+            Function("sign", (sig, *MESSAGE, SECRET), (*HASH, *steps), more_blocks=SEEDS),
+            Function("sign_digest", (sig, DIGEST, SECRET), steps, more_blocks=SEEDS),
         ),
         sources=c_layer(FOLDER, "kummer_sign.c"),
     )
