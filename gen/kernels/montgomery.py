@@ -29,10 +29,12 @@ class Montgomery(Reduction):
     def product(self, wide: Number) -> Number:
         m, radix = self.m, self.field.radix
         bound = (wide.bound + (radix - 1) * self.prime) // radix
-        is_friendly = 4 * friendly_words(self.prime, m.bits) >= self.length
-        low = (self._by_blocks if is_friendly else self._by_words)(wide.low(self.length))
+        low = (self._by_blocks if self.suits_blocks() else self._by_words)(wide.low(self.length))
         into = self.out if bound <= self.field.bound else self.between
         return self.settle(m.add(low, wide.high(self.length), into, bound))
+
+    def suits_blocks(self) -> bool:
+        return 4 * friendly_words(self.prime, self.m.bits) >= self.length
 
     def _by_blocks(self, x: Number) -> Number:
         """x / radix, at most p. The multiple of p that clears a block is the block, or minus it."""
@@ -93,9 +95,13 @@ class Montgomery(Reduction):
     def scale(self, x: Number, factor: Number) -> Number:
         wide = multiply_add(self.m, x, factor, into=self.between)
         position, bound = self.fold_position(), wide.bound
+        residue = 2**position % self.prime
         for _ in range(MOST_FOLDS):
-            bound = folded_bound(bound, position, 2**position % self.prime)
-        if bound >> position < 2:
+            bound = folded_bound(bound, position, residue)
+        # Folds take off only the spare bits each, and the prover cannot follow a chain of such.
+        spare = position - self.prime.bit_length()
+        is_chain = spare > 1 and residue > self.prime // 2 and wide.bound >> position + spare > 1
+        if bound >> position < 2 and not is_chain:
             return self.settle(wide)
         x = self.below_twice_prime(wide)
         # Only the limbs' own bounds are kept. That may cost a fold, but the proof of the folds

@@ -11,7 +11,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from kummergen.kernels.montgomery import Montgomery
+from kummergen.kernels.montgomery import Montgomery, friendly_words
 from kummergen.kernels.number import Limb, Number, Place
 from kummergen.machine.words import Cell, Term, Word
 
@@ -89,6 +89,11 @@ class Sparse(Montgomery):
                 for limb in total.padded(width):
                     limbs.append(m.put(limb, self.between, len(limbs)))
         return self.less_prime(m.number(limbs), m.words.narrow(m.word(carry), 1))
+
+    def suits_blocks(self) -> bool:
+        """With no carry flag, the prover cannot follow a last block that is shorter."""
+        is_even = self.length % friendly_words(self.prime, self.m.bits) == 0
+        return super().suits_blocks() and (is_even or self.m.words.has_carry_flag)
 
     def _plus_ones_times(self, x: Number, digit: Number) -> Number:
         """x + (B - 1) * digit, which is the share of the two highest terms."""
