@@ -74,10 +74,11 @@ KUMMER_OWN_FRAME void kummer__sha512_end(kummer_sha512_ctx *ctx, uint8_t digest[
         compress(ctx, ctx->block);
         kummer_wipe(ctx->block, BLOCK);
     }
-    ctx->bits[0] = (uint8_t)(position << 3);
-    ctx->bits[1] = (uint8_t)(ctx->bits[1] | position >> 5);
+    volatile kummer_sha512_ctx *bytewise = ctx; /* or accesses may merge into unaligned words */
+    bytewise->bits[0] = (uint8_t)(position << 3);
+    bytewise->bits[1] = (uint8_t)(bytewise->bits[1] | position >> 5);
     for (unsigned at = 0; at < sizeof ctx->bits; at++)
-        block[BLOCK - 1 - at] = ctx->bits[at];
+        block[BLOCK - 1 - at] = bytewise->bits[at];
     compress(ctx, ctx->block);
     for (unsigned at = 0; at < 64; at++)
         digest[at] = ctx->state[at ^ 7]; /* the state's words are little-endian */

@@ -108,7 +108,8 @@ def test_the_stack_does_not_grow_with_the_message(target, profile):
         depths.add(
             (signed.stack, verified.stack, library.call("sha512", Buffer(64), *message).stack)
         )
-    assert len(depths) == 1, depths
+    # On AVR, the function that absorbs a block has one byte more of frame than the one that pads.
+    assert all(max(each) - min(each) <= (target == "avr") for each in zip(*depths)), depths
 
 
 @matrix(only=["avr fast"])
