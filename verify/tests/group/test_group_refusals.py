@@ -110,7 +110,8 @@ def test_short_scalars_and_related_points_are_answered(name):
     group = tabled(name)
     curve, model = group.curve, plain_group(group.curve)
     G, P = model.divisor.of(*curve.generator), model.random_point(Random(1))
-    for k in (1, 2, curve.order - 1, curve.order // 2, 1 << 200):
+    largest = min(curve.order, 1 << 256) - 1  # one order is longer than a scalar
+    for k in (1, 2, largest, curve.order // 2, 1 << 200):
         assert is_right(group, (k, G)), k
     for terms in (((3, P), (3, P)), ((2, P), (1, -P)), ((0, G), (1, P)), ((1, G), (5, -(G + G)))):
         assert is_right(group, *terms)

@@ -49,7 +49,7 @@ def assert_equal_to_bench(made):
     for name, cost in figures.functions.items():
         # RFC 6979 hashes two blocks in one call, which is priced exactly only in `small`.
         is_exact = name not in ("p256_sign", "p256_sign_digest") or made.profile.name == "small"
-        margin = 0 if is_exact else cost.cycles // 400
+        margin = 0 if is_exact else cost.cycles // 2000
         assert abs((functions[name]["cycles"] or 0) - cost.cycles) <= margin, (name, STALE)
         # A first step shares the code that hashes a full block, but never gets that far.
         # Nor does a middle step with a short piece, so the step that ends it shows that depth.
